@@ -1,0 +1,55 @@
+// Package testkit holds the small helpers that every test package may need.
+// Its subpackages run the real things that tests are built on: a tailnet, a
+// browser and coding agents.
+package testkit
+
+import (
+	"os"
+	"testing"
+	"time"
+)
+
+const (
+	// patience is generous because it is only ever spent by a failing test.
+	patience     = time.Minute
+	pollInterval = 20 * time.Millisecond
+)
+
+// Need skips the test, giving reason, unless ok. Under CI=true it fails the
+// test instead, so that a broken set-up cannot pass for a green run.
+func Need(t testing.TB, ok bool, reason string) {
+	t.Helper()
+	switch {
+	case ok:
+	case os.Getenv("CI") == "true":
+		t.Fatalf("CI may not skip: %s", reason)
+	default:
+		t.Skip(reason)
+	}
+}
+
+// Slow leaves the test out under -short. Unlike a skip by [Need], that is
+// asked for, so `make test` neither reports it nor fails on it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip(LeftOut)
+	}
+}
+
+// LeftOut is the reason that [Slow] gives.
+const LeftOut = "left out by -short"
+
+// Eventually polls until cond holds, and fails the test, naming what it waited
+// for, if that takes too long. It is for state that offers nothing to wait on,
+// such as another process's.
+func Eventually(t testing.TB, what string, cond func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	for !cond() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up after %v waiting for %s", patience, what)
+		}
+		time.Sleep(pollInterval)
+	}
+}
