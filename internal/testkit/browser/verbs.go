@@ -1,0 +1,141 @@
+package browser
+
+import (
+	"context"
+	_ "embed" // for locate.js
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+//go:embed locate.js
+var locate string
+
+const pageText = `(document.body?.innerText ?? "")`
+
+// Open goes to a URL.
+func (b *Browser) Open(url string) {
+	b.t.Helper()
+	b.do("opening the page", func(ctx context.Context) error {
+		return chromedp.Do(ctx, chromedp.Navigate(url))
+	})
+}
+
+// Reload loads the page again.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	b.do("reloading", func(ctx context.Context) error { return chromedp.Do(ctx, chromedp.Reload()) })
+}
+
+// Tap touches the link, button or field that has this label, or this as a line
+// of its text, once it is enabled and nothing covers it.
+func (b *Browser) Tap(name string) {
+	b.t.Helper()
+	b.do(fmt.Sprintf("tapping %q", name), func(ctx context.Context) error {
+		at, err := poll[struct{ X, Y float64 }](ctx, fmt.Sprintf("(%s)(%s)", locate, quote(name)))
+		if err != nil {
+			return err
+		}
+		return chromedp.Do(ctx, chromedp.TapXY(at.X, at.Y))
+	})
+}
+
+// Type replaces the text of the field that has this label.
+func (b *Browser) Type(label, text string) {
+	b.t.Helper()
+	b.Tap(label)
+	b.do(fmt.Sprintf("typing into %q", label), func(ctx context.Context) error {
+		if _, err := poll[bool](ctx, `document.activeElement.select() ?? true`); err != nil {
+			return err
+		}
+		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	})
+}
+
+// Compose leaves text unconfirmed in the focused field, as an input method does.
+func (b *Browser) Compose(text string) {
+	b.t.Helper()
+	b.do("composing", func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, input.ImeSetComposition, input.ImeSetCompositionParams{Text: text})
+		return err
+	})
+}
+
+// PressEnter presses that key.
+func (b *Browser) PressEnter() {
+	b.t.Helper()
+	b.do("pressing Enter", func(ctx context.Context) error { return chromedp.Do(ctx, chromedp.KeyEvent(kb.Enter)) })
+}
+
+// WaitText waits until the page shows text.
+func (b *Browser) WaitText(text string) {
+	b.t.Helper()
+	b.wait(fmt.Sprintf("%q", text), fmt.Sprintf("%s.includes(%s)", pageText, quote(text)))
+}
+
+// WaitGone waits until the page does not show text.
+func (b *Browser) WaitGone(text string) {
+	b.t.Helper()
+	b.wait(fmt.Sprintf("%q to go", text), fmt.Sprintf("!%s.includes(%s)", pageText, quote(text)))
+}
+
+// WaitFor waits until a JavaScript expression is truthy.
+func (b *Browser) WaitFor(expression string) {
+	b.t.Helper()
+	b.wait(expression, expression)
+}
+
+// Text returns all that the page shows.
+func (b *Browser) Text() string {
+	b.t.Helper()
+	return Eval[string](b, pageText)
+}
+
+// Eval returns the value of a JavaScript expression, awaiting it if it is a promise.
+func Eval[T any](b *Browser, expression string) (value T) {
+	b.t.Helper()
+	b.do("evaluating "+expression, func(ctx context.Context) (err error) {
+		value, err = chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+		return err
+	})
+	return value
+}
+
+func (b *Browser) wait(what, condition string) {
+	b.t.Helper()
+	b.do("waiting for "+what, func(ctx context.Context) error {
+		_, err := poll[bool](ctx, "("+condition+") ? true : null")
+		return err
+	})
+}
+
+// poll evaluates an expression until it is not null. Unlike chromedp.Poll it
+// carries on through a navigation, and needs no eval inside the page.
+func poll[T any](ctx context.Context, expression string) (value T, err error) {
+	tick := time.NewTicker(20 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("JSON.stringify("+expression+")"))
+		if err == nil && text != "null" {
+			err = json.Unmarshal([]byte(text), &value)
+			return value, err
+		}
+		select {
+		case <-ctx.Done():
+			return value, errors.Join(fmt.Errorf("gave up after %v", patience), err)
+		case <-tick.C:
+		}
+	}
+}
+
+// quote makes a JavaScript string literal.
+func quote(s string) string {
+	literal, _ := json.Marshal(s) // every string can be encoded
+	return string(literal)
+}

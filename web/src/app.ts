@@ -1,0 +1,61 @@
+import { onWake } from "./lib/platform";
+import type { Saved } from "./lib/saved";
+import { Client, type Device } from "./relay/client";
+import { hostOf } from "./relay/directory";
+import { Feed } from "./relay/feed";
+import { LiveSession } from "./session/live";
+import { Outbox } from "./session/outbox";
+import { caller, dial } from "./session/rpc";
+import type { Call } from "./session/wire";
+
+/** All that runs while this browser is paired, whichever screen is showing. */
+export class App {
+  readonly client: Client;
+  readonly feed: Feed;
+  readonly outbox: Outbox;
+
+  constructor(
+    readonly saved: Saved,
+    device: Device,
+    onRevoked: () => void,
+  ) {
+    this.client = new Client(device, onRevoked);
+    this.feed = new Feed(this.client);
+    this.outbox = new Outbox(saved, device.device_id, ({ id, session, text }) =>
+      this.desktop(hostOf(session))("prompt.submit", { session_id: session, text, submission_id: id }),
+    );
+  }
+
+  /** Connects, and stays connected until the returned function is called. */
+  start(): () => void {
+    const stops = [
+      onWake(() => this.feed.resync()),
+      this.onReachable(() => this.outbox.flush()),
+      () => this.feed.stop(),
+      () => this.outbox.stop(),
+    ];
+    this.feed.resync();
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }
+
+  desktop(host: string): Call {
+    return caller(this.client, host);
+  }
+
+  session(id: string): LiveSession {
+    return new LiveSession(id, this.desktop(hostOf(id)), () => dial(this.client, hostOf(id)), this.outbox);
+  }
+
+  /** Calls back on fresh news of the desktops, which is the moment to retry whatever could not reach one. */
+  onReachable(callback: () => void): () => void {
+    const { directory } = this.feed;
+    let hosts = directory.value?.hosts;
+    return directory.watch(() => {
+      if (directory.value?.hosts === hosts) return;
+      hosts = directory.value?.hosts;
+      callback();
+    });
+  }
+}

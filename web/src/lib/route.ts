@@ -1,0 +1,30 @@
+export type Route =
+  | { screen: "home" }
+  | { screen: "new" }
+  | { screen: "settings" }
+  | { screen: "session"; id: string }
+  | { screen: "pair"; code: string };
+
+/** Reads a URL's fragment. What it does not understand leads home. */
+export function parseRoute(hash: string): Route {
+  if (hash === "#/new") return { screen: "new" };
+  if (hash === "#/settings") return { screen: "settings" };
+  if (hash.startsWith("#pair=")) return { screen: "pair", code: new URLSearchParams(hash.slice(1)).get("pair") ?? "" };
+  // The first part of an id goes into a request's path, so it may hold nothing that a URL would interpret.
+  const id = /^#\/sessions\/([\w-]+\.[\w.-]+)$/.exec(hash)?.[1];
+  return id ? { screen: "session", id } : { screen: "home" };
+}
+
+export const links = {
+  home: "#/",
+  newSession: "#/new",
+  settings: "#/settings",
+  pair: "#pair=",
+  session: (id: string) => `#/sessions/${id}`,
+};
+
+/** Goes to a link, leaving no trace of the current one in the tab's history. */
+export function redirect(link: string): void {
+  history.replaceState(null, "", link);
+  window.dispatchEvent(new HashChangeEvent("hashchange"));
+}

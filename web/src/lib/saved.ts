@@ -1,0 +1,36 @@
+/** JSON values that outlast the page. */
+export class Saved {
+  constructor(private readonly storage: Storage) {}
+
+  get<T>(key: string): T | undefined {
+    try {
+      return JSON.parse(this.storage.getItem(key) ?? "null") ?? undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Reports whether the value was stored: a browser refuses when it is out of room. */
+  set(key: string, value: unknown): boolean {
+    try {
+      this.storage.setItem(key, JSON.stringify(value));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Returns the values of all keys that start with prefix, in no particular order. */
+  list<T>(prefix: string): T[] {
+    const keys = Array.from({ length: this.storage.length }, (_, i) => this.storage.key(i) ?? "");
+    return keys.filter((key) => key.startsWith(prefix)).flatMap((key) => this.get<T>(key) ?? []);
+  }
+
+  remove(key: string): void {
+    this.storage.removeItem(key);
+  }
+
+  clear(): void {
+    this.storage.clear();
+  }
+}

@@ -1,0 +1,114 @@
+export interface Host {
+  id: string;
+  name: string;
+  online: boolean;
+  last_seen: string;
+}
+
+export interface Agent {
+  id: string;
+  host_id: string;
+  name: string;
+}
+
+export interface Project extends Agent {
+  path: string;
+}
+
+export interface SessionCard {
+  id: string;
+  host_id: string;
+  title: string;
+  agent: string;
+  project: string;
+  state: "idle" | "running" | "waiting" | "failed" | "unknown";
+  last_line: string;
+  last_active_at: string;
+}
+
+/** What every desktop shares. */
+export interface Directory {
+  hosts: Host[];
+  agents: Agent[];
+  projects: Project[];
+  sessions: SessionCard[];
+}
+
+export type DirectoryEvent =
+  | { type: "snapshot"; data: Directory }
+  | { type: "host"; data: Host }
+  | { type: "session"; data: SessionCard }
+  | { type: "catalog"; data: { host_id: string; agents: Agent[]; projects: Project[] } }
+  | { type: "host.removed" | "session.removed"; data: { id: string } };
+
+export const emptyDirectory: Directory = { hosts: [], agents: [], projects: [], sessions: [] };
+
+/** The desktop that owns a session, agent or project. */
+export function hostOf(id: string): string {
+  return id.slice(0, id.indexOf("."));
+}
+
+export function applyChange(directory: Directory, { type, data }: DirectoryEvent): Directory {
+  const { hosts, agents, projects, sessions } = directory;
+  switch (type) {
+    case "snapshot":
+      return data;
+    case "host":
+      return { ...directory, hosts: put(hosts, data) };
+    case "host.removed":
+      return {
+        hosts: hosts.filter((host) => host.id !== data.id),
+        agents: exceptOn(data.id, agents),
+        projects: exceptOn(data.id, projects),
+        sessions: exceptOn(data.id, sessions),
+      };
+    case "catalog":
+      return {
+        ...directory,
+        agents: [...exceptOn(data.host_id, agents), ...data.agents],
+        projects: [...exceptOn(data.host_id, projects), ...data.projects],
+      };
+    case "session":
+      return { ...directory, sessions: put(sessions, data) };
+    case "session.removed":
+      return { ...directory, sessions: sessions.filter((session) => session.id !== data.id) };
+    default:
+      return directory;
+  }
+}
+
+export interface Group {
+  title: string;
+  sessions: SessionCard[];
+}
+
+const groupTitles = ["Needs you", "Failed", "Running", "Recent"];
+
+/** Whether the session can go no further without a person. */
+export function needsYou({ state }: SessionCard): boolean {
+  return state === "waiting" || state === "unknown";
+}
+
+function groupOf(session: SessionCard): string {
+  if (needsYou(session)) return "Needs you";
+  if (session.state === "failed") return "Failed";
+  return session.state === "running" ? "Running" : "Recent";
+}
+
+/** Groups sessions by how much they want attention, and within a group puts the latest first. */
+export function groupSessions(sessions: SessionCard[]): Group[] {
+  const latestFirst = [...sessions].sort((a, b) => Date.parse(b.last_active_at) - Date.parse(a.last_active_at));
+  return groupTitles
+    .map((title) => ({ title, sessions: latestFirst.filter((session) => groupOf(session) === title) }))
+    .filter((group) => group.sessions.length > 0);
+}
+
+function put<T extends { id: string }>(items: T[], item: T): T[] {
+  return items.some(({ id }) => id === item.id)
+    ? items.map((old) => (old.id === item.id ? item : old))
+    : [...items, item];
+}
+
+function exceptOn<T extends { host_id: string }>(host: string, items: T[]): T[] {
+  return items.filter((item) => item.host_id !== host);
+}

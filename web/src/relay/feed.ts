@@ -1,0 +1,68 @@
+import { Reconnector } from "../lib/reconnect";
+import { Store } from "../lib/store";
+import type { Client } from "./client";
+import { applyChange, type Directory, type DirectoryEvent, emptyDirectory } from "./directory";
+import { Problem } from "./http";
+import { EventParser } from "./sse";
+
+/** The relay pings every ten seconds, so this much silence means that the link is dead. */
+const silenceMs = 25_000;
+
+export interface RelayLink {
+  up: boolean;
+  /** Set when the relay answers but refuses. */
+  problem?: Problem;
+}
+
+/** Keeps a live copy of the directory. The last copy stays while the relay is out of reach. */
+export class Feed {
+  /** Undefined until the first snapshot. */
+  readonly directory = new Store<Directory | undefined>(undefined);
+  readonly link = new Store<RelayLink>({ up: false });
+
+  readonly #connection = new Reconnector(
+    (signal, established) => this.#follow(signal, established),
+    (cause) => this.link.set({ up: false, problem: cause instanceof Problem ? cause : undefined }),
+  );
+
+  constructor(private readonly client: Pick<Client, "request">) {}
+
+  /** Starts afresh from a new snapshot. */
+  resync(): void {
+    this.link.set({ ...this.link.value, up: false });
+    this.#connection.restart();
+  }
+
+  stop(): void {
+    this.#connection.stop();
+  }
+
+  async #follow(signal: AbortSignal, established: () => void): Promise<void> {
+    const stream = new AbortController();
+    const hangUp = () => stream.abort();
+    signal.addEventListener("abort", hangUp);
+    let watchdog = setTimeout(hangUp, silenceMs);
+    try {
+      const { body } = await this.client.request("/v1/events", { signal: stream.signal });
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      const parser = new EventParser();
+      for (;;) {
+        const chunk = await reader?.read();
+        if (!chunk || chunk.done || signal.aborted) return;
+        clearTimeout(watchdog);
+        watchdog = setTimeout(hangUp, silenceMs);
+        for (const { type, data } of parser.push(chunk.value)) {
+          const change = { type, data: JSON.parse(data) } as DirectoryEvent;
+          this.directory.set(applyChange(this.directory.value ?? emptyDirectory, change));
+          if (type === "snapshot") {
+            established();
+            this.link.set({ up: true });
+          }
+        }
+      }
+    } finally {
+      clearTimeout(watchdog);
+      hangUp();
+    }
+  }
+}

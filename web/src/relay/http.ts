@@ -1,0 +1,49 @@
+const timeoutMs = 15_000;
+
+/** The relay's refusal. Its message is a sentence for a person. */
+export class Problem extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
+
+export interface Options {
+  /** Makes the request a POST. */
+  body?: unknown;
+  token?: string;
+  /** Replaces the default time limit. */
+  signal?: AbortSignal;
+}
+
+/** Every request goes to the origin that served the app. */
+export type Path = `/v1/${string}`;
+
+/** Sends a request to the relay. It throws a Problem if refused; any other error leaves the outcome unknown. */
+export async function request(path: Path, { body, token, signal }: Options = {}): Promise<Response> {
+  const headers = new Headers();
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  if (body) headers.set("Content-Type", "application/json");
+  const response = await fetch(path, {
+    method: body ? "POST" : "GET",
+    body: body ? JSON.stringify(body) : null,
+    headers,
+    signal: signal ?? AbortSignal.timeout(timeoutMs),
+    cache: "no-store",
+    credentials: "omit",
+    redirect: "error",
+    // Under the page's no-referrer policy, some browsers send a POST with "Origin: null".
+    referrerPolicy: "same-origin",
+  });
+  if (response.ok) return response;
+  const problem: { code?: string; detail?: string } | null = await response.json().catch(() => null);
+  const detail = problem?.detail ?? `The relay answered with error ${response.status}. Try again in a moment.`;
+  throw new Problem(response.status, problem?.code ?? "", detail);
+}
+
+export function isProblem(error: unknown, ...codes: string[]): error is Problem {
+  return error instanceof Problem && codes.includes(error.code);
+}

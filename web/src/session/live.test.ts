@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { FakeSocket, memory, settle, snapshot } from "../testing/fakes";
+import { LiveSession } from "./live";
+import { Outbox } from "./outbox";
+
+async function follow(t) {
+  t.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
+  const sockets = [];
+  const outbox = new Outbox(memory(), "d", async () => ({ status: "queued" }));
+  const session = new LiveSession("h.s", assert.fail, async () => sockets[sockets.push(new FakeSocket()) - 1], outbox);
+  session.resync();
+  await settle();
+  return {
+    session,
+    sockets,
+    outbox,
+    emit: (seq, type, payload) =>
+      sockets.at(-1).receive({ method: "event", params: { session_id: "h.s", seq, type, payload } }),
+    answer: (frame) => {
+      sockets.at(-1).receive({ id: 1, ...frame });
+      return settle();
+    },
+  };
+}
+
+test("events that overtake the snapshot count once", async (t) => {
+  const { session, emit, answer } = await follow(t);
+  emit(1, "message.delta", { row_id: 1, text: "a" });
+  emit(2, "message.delta", { row_id: 1, text: "b" });
+  await answer({ result: snapshot({ messages: [{ row_id: 1, role: "assistant", text: "a" }], last_sequence: 1 }) });
+  assert.equal(session.state.value.messages[0].text, "ab");
+});
+
+for (const [seq, type] of [
+  [2, "notice"],
+  [undefined, "session.replay_gap"],
+]) {
+  test(`a gap, shown by ${type}, leads to a new snapshot`, async (t) => {
+    const { session, sockets, emit, answer } = await follow(t);
+    await answer({ result: snapshot() });
+    emit(seq, type, { message: "late" });
+    await settle();
+    t.mock.timers.tick(250);
+    await settle();
+    assert.equal(sockets.length, 2);
+    assert.deepEqual(session.state.value.messages, []);
+  });
+}
+
+test("an accepted prompt leaves the outbox only once the session shows it", async (t) => {
+  const { outbox, emit, answer } = await follow(t);
+  await answer({ result: snapshot() });
+  outbox.add("h.s", "go", "a");
+  await settle();
+  assert.equal(outbox.of("h.s")[0].accepted, true);
+  emit(1, "session.info", { pending: [{ input_id: "a", status: "queued" }] });
+  assert.deepEqual(outbox.of("h.s"), []);
+});
+
+test("a session that is gone is not asked for again", async (t) => {
+  const { session, sockets, answer } = await follow(t);
+  await answer({ error: { message: "not_found" } });
+  t.mock.timers.tick(60_000);
+  await settle();
+  assert.equal(session.link.value.refusal.reason, "not_found");
+  assert.equal(sockets.length, 1);
+});

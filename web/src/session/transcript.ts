@@ -1,0 +1,50 @@
+import type { Message, Page, SessionEvent } from "./wire";
+
+/** Applies an event to the newest pages of a transcript. Rows that it leaves alone keep their identity. */
+export function applyToRows(page: Page, { type, payload, seq }: SessionEvent): Message[] {
+  switch (type) {
+    case "message.start":
+      return put(page, { row_id: seq, role: "user", ...payload.input });
+    case "message.delta":
+    case "reasoning.delta": {
+      const { row_id, text } = payload;
+      const before = page.messages.findLast((row) => row.row_id === row_id)?.text ?? "";
+      const display_kind = type === "reasoning.delta" ? "reasoning" : undefined;
+      return put(page, { row_id, role: "assistant", text: before + text, display_kind });
+    }
+    case "tool.start":
+    case "tool.update":
+    case "tool.complete":
+      return put(page, { row_id: payload.row_id, role: "tool", text: "", tool: payload });
+    case "message.complete": {
+      if (payload.status !== "error" && payload.status !== "interrupted") return page.messages;
+      const display_kind = payload.status === "error" ? "failed" : "interrupted";
+      return put(page, { row_id: seq, role: "system", text: payload.failure_reason ?? "", display_kind });
+    }
+    case "notice":
+      return put(page, { row_id: seq, role: "system", text: payload.message });
+    default:
+      return page.messages;
+  }
+}
+
+/** Adds or replaces a row. One on a page that is not loaded is left for that page to bring. */
+function put({ messages, has_older }: Page, row: Message): Message[] {
+  if (has_older && row.row_id < (messages[0]?.row_id ?? 0)) return messages;
+  const index = messages.findLastIndex(({ row_id }) => row_id <= row.row_id);
+  const replaces = messages[index]?.row_id === row.row_id;
+  return [...messages.slice(0, replaces ? index : index + 1), row, ...messages.slice(index + 1)];
+}
+
+/** Lays a newer page over an older one. If they do not overlap, rows may be missing between, and the older goes. */
+export function overlay(older: Page, newer: Page): Page {
+  const joint = older.messages.findIndex(({ row_id }) => row_id === newer.messages[0]?.row_id);
+  if (joint < 0) return { messages: newer.messages, has_older: newer.has_older };
+  return { messages: [...older.messages.slice(0, joint), ...newer.messages], has_older: older.has_older };
+}
+
+/** The prompt of the latest turn, if that turn failed. */
+export function failedPrompt(rows: Message[]): string | undefined {
+  if (rows.at(-1)?.display_kind !== "failed") return undefined;
+  return rows.findLast((row) => row.role === "user")?.text;
+}

@@ -1,0 +1,79 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { isTouch } from "../lib/platform";
+import { Icon, Spinner } from "./Icon";
+
+interface Props {
+  text: string;
+  placeholder: string;
+  /** A send or a stop is under way. */
+  busy?: boolean;
+  /** The text is being sent, so an edit would be lost. */
+  locked?: boolean;
+  /** Takes the focus even on a phone, where that raises the keyboard. */
+  focus?: boolean;
+  onInput(text: string): void;
+  onSend(): void;
+  /** Given while there is a turn to stop. */
+  onStop?(): void;
+}
+
+export function Composer({ text, placeholder, busy, locked, focus, onInput, onSend, onStop }: Props) {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const blank = text.trim() === "";
+
+  useLayoutEffect(() => {
+    if (focus || !isTouch()) box.current?.focus();
+  }, [focus]);
+
+  const send = () => {
+    if (!blank && !busy) onSend();
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (!meansSend(event)) return;
+    event.preventDefault();
+    send();
+  };
+  // A press that took the focus would close the keyboard, and move the button from under the finger.
+  const keepFocus = (event: Event) => event.preventDefault();
+
+  return (
+    <div class="composer">
+      <div class="composer-box" data-text={text}>
+        <textarea
+          ref={box}
+          rows={1}
+          dir="auto"
+          aria-label="Message"
+          placeholder={placeholder}
+          value={text}
+          readOnly={locked}
+          onInput={(event) => onInput(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      {blank && onStop ? (
+        <button key="stop" type="button" class="stop" aria-label="Stop" disabled={busy} onClick={onStop}>
+          {busy ? <Spinner /> : <Icon name="stop" />}
+        </button>
+      ) : (
+        <button
+          key="send"
+          type="button"
+          aria-label="Send"
+          disabled={blank || busy}
+          onMouseDown={keepFocus}
+          onClick={send}
+        >
+          {busy ? <Spinner /> : <Icon name="send" />}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function meansSend(event: KeyboardEvent): boolean {
+  // Safari ends a composition before the Enter that confirmed it, and marks that key only by its code.
+  const composing = event.isComposing || event.keyCode === 229;
+  if (event.key !== "Enter" || composing) return false;
+  return event.metaKey || event.ctrlKey || (!event.shiftKey && !isTouch());
+}

@@ -1,0 +1,48 @@
+const circle = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0";
+
+/** Outlines on a 24-unit grid. */
+const paths = {
+  alert: `${circle}M12 7.5v5.5M12 16.4v.1`,
+  back: "M15 4.5 7.5 12l7.5 7.5",
+  check: "m5 12.5 4.5 4.5L19 7.5",
+  chevron: "m9.5 6 6 6-6 6",
+  clock: `${circle}M12 7v5l3 2`,
+  close: "M6 6l12 12M18 6 6 18",
+  copy: "M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2zM5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1",
+  desktop: "M5 4h14a2 2 0 0 1 2 2v8a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2zM8 20h8M12 16v4",
+  down: "M12 5v14M6 13l6 6 6-6",
+  file: "M7 3h7l5 5v11a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM14 3v5h5M9 13h6M9 17h4",
+  folder: "M3 7a2 2 0 0 1 2-2h4l2 3h8a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z",
+  globe: `${circle}M3 12h18M12 3c-5 5-5 13 0 18c5-5 5-13 0-18`,
+  offline:
+    "M4 4l16 16M2.5 9a15 15 0 0 1 3-2M11 5.5A15 15 0 0 1 21.5 9M6 12.5a10 10 0 0 1 4-2M16 11.3l2 1.2M9.5 16a4 4 0 0 1 5 0M12 19.4v.1",
+  pencil: "M4 20l1-4.5L16 4.5a2 2 0 0 1 3.5 3.5L8.5 19zM14 6.5l3.5 3.5",
+  phone: "M9 3h6a2 2 0 0 1 2 2v14a2 2 0 0 1-2 2H9a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2zM11 18h2",
+  plus: "M12 5v14M5 12h14",
+  search: "M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5 20 20",
+  send: "M12 19V5M6 11l6-6 6 6",
+  sessions:
+    "M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-6l-5 4v-4H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3zM8 8.5l2.5 2L8 12.5M13 12.5h3",
+  settings:
+    "M4 7.5h8M18 7.5h2M4 16.5h2M12 16.5h8M12 7.5a3 3 0 1 0 6 0a3 3 0 1 0-6 0M6 16.5a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
+  share: "M12 15V3M8 7l4-4 4 4M8 10H7a2 2 0 0 0-2 2v7a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2v-7a2 2 0 0 0-2-2h-1",
+  spark: "M12 3c1 6 3 8 9 9c-6 1-8 3-9 9c-1-6-3-8-9-9c6-1 8-3 9-9z",
+  stop: "M7.5 7.5h9v9h-9z",
+  terminal: "m5 7 5 5-5 5M13 17h6",
+  trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
+};
+
+export type IconName = keyof typeof paths;
+
+/** An icon is decoration: whatever holds it carries the name. */
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg class={`icon icon-${name}`} viewBox="0 0 24 24" aria-hidden="true">
+      <path d={paths[name]} />
+    </svg>
+  );
+}
+
+export function Spinner() {
+  return <span class="spinner" aria-hidden="true" />;
+}

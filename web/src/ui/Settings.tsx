@@ -1,0 +1,67 @@
+import { useEffect, useState } from "preact/hooks";
+import { moment } from "../lib/time";
+import type { Path } from "../relay/http";
+import { TroubleNotice, useTrouble } from "./Connection";
+import { useApp, useDirectory } from "./context";
+import { useStore } from "./hooks";
+
+export function Settings() {
+  const me = useFetched<{ name: string; person: string }>("/v1/me");
+  const health = useFetched<{ version: string }>("/v1/health");
+  const hosts = useDirectory()?.hosts;
+  const { up } = useStore(useApp().feed.link);
+  return (
+    <>
+      <header class="headline">
+        <h1>Settings</h1>
+      </header>
+      <TroubleNotice trouble={useTrouble()} />
+      <div class="scroll settings">
+        <h2 class="caption">This device</h2>
+        <dl>
+          <Fact name="Name" value={me?.name} />
+          <Fact name="Person" value={me?.person} />
+        </dl>
+        <h2 class="caption">Desktops</h2>
+        <dl>
+          {hosts?.map(({ id, name, online, last_seen }) => (
+            <Fact
+              key={id}
+              name={name}
+              value={up ? (online ? "Online" : `Offline since ${moment(last_seen)}`) : undefined}
+            />
+          ))}
+          {!hosts?.length && <Fact name={hosts ? "None has joined" : "Not loaded yet"} value="" />}
+        </dl>
+        <h2 class="caption">Relay</h2>
+        <dl>
+          <Fact name="Address" value={location.host} />
+          <Fact name="Version" value={health?.version} />
+        </dl>
+        <a class="button quiet" href="/licenses.txt" target="_blank" rel="noopener">
+          Open-source licences
+        </a>
+      </div>
+    </>
+  );
+}
+
+function Fact({ name, value = "—" }: { name: string; value?: string }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd>{value}</dd>
+    </div>
+  );
+}
+
+/** Fetches a path whenever the relay comes within reach. A failure is left for the connection notice to explain. */
+function useFetched<T>(path: Path): T | undefined {
+  const { client, feed } = useApp();
+  const { up } = useStore(feed.link);
+  const [value, setValue] = useState<T>();
+  useEffect(() => {
+    if (up) client.get<T>(path).then(setValue, () => {});
+  }, [client, path, up]);
+  return value;
+}

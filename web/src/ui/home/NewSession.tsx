@@ -1,0 +1,161 @@
+import type { ComponentChildren } from "preact";
+import { useId } from "preact/hooks";
+import { randomId } from "../../lib/id";
+import { links, redirect } from "../../lib/route";
+import type { Directory, Project } from "../../relay/directory";
+import { Bar } from "../Bar";
+import { Composer } from "../Composer";
+import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
+import { useApp, useDirectory } from "../context";
+import { Empty } from "../Empty";
+import { Failure } from "../Failure";
+import { useAction, useSaved } from "../hooks";
+import { Icon, type IconName } from "../Icon";
+
+export function NewSession() {
+  const directory = useDirectory();
+  const trouble = useTrouble();
+  const first = directory?.projects[0];
+  return (
+    <>
+      <Bar title="New session" />
+      {!directory && <Awaiting trouble={trouble} />}
+      {directory && first && <Form directory={directory} fallback={first} />}
+      {directory && !first && (
+        <Empty icon="folder" title="No project is shared">
+          <p>
+            Run <code>tailgate project add .</code> in a folder on your computer. It appears here at once.
+          </p>
+        </Empty>
+      )}
+    </>
+  );
+}
+
+/** The agent goes by name, so that the choice carries over to a project on another desktop. */
+interface Choice {
+  project?: string;
+  agent?: string;
+}
+
+/** A request that may have made a session. Repeating it gives that session and no second one. */
+interface Creation {
+  project: string;
+  agent: string;
+  request_id: string;
+}
+
+const creationKey = "new:creation";
+
+function Form({ directory, fallback }: { directory: Directory; fallback: Project }) {
+  const app = useApp();
+  const [choice, setChoice] = useSaved<Choice>(app.saved, "new:choice");
+  const [text = "", setText] = useSaved<string>(app.saved, "new:draft");
+  const action = useAction();
+
+  const project = directory.projects.find(({ id }) => id === choice?.project) ?? fallback;
+  const host = directory.hosts.find(({ id }) => id === project.host_id);
+  const agents = directory.agents.filter(({ host_id }) => host_id === project.host_id);
+  const agent = agents.find(({ name }) => name === choice?.agent) ?? agents[0];
+
+  const start = async (agent: string) => {
+    const last = app.saved.get<Creation>(creationKey);
+    const repeat = last?.project === project.id && last.agent === agent;
+    const creation = repeat ? last : { project: project.id, agent, request_id: randomId() };
+    app.saved.set(creationKey, creation);
+
+    const { session_id } = await app.desktop(project.host_id)("session.create", creation);
+    // A second tap, made on a later visit to this screen, may have finished first.
+    if (app.saved.get<Creation>(creationKey)?.request_id !== creation.request_id) return;
+    app.outbox.add(session_id, text.trim(), creation.request_id);
+    app.saved.remove(creationKey);
+    setText(undefined);
+    if (location.hash === links.newSession) redirect(links.session(session_id));
+  };
+
+  return (
+    <>
+      <TroubleNotice trouble={useTrouble(host)} />
+      <div class="scroll">
+        <div class="column pickers">
+          <Picker
+            icon="folder"
+            label="Project"
+            value={project.id}
+            onPick={(id) => setChoice({ project: id, agent: agent?.name })}
+          >
+            {directory.hosts.map(({ id, name, online }) => (
+              <optgroup key={id} label={online ? name : `${name} (offline)`}>
+                {directory.projects
+                  .filter(({ host_id }) => host_id === id)
+                  .map(({ id, name }) => (
+                    <option key={id} value={id}>
+                      {name}
+                    </option>
+                  ))}
+              </optgroup>
+            ))}
+          </Picker>
+          {agent && (
+            <Picker
+              icon="spark"
+              label="Agent"
+              value={agent.name}
+              onPick={(name) => setChoice({ project: project.id, agent: name })}
+            >
+              {agents.map(({ id, name }) => (
+                <option key={id}>{name}</option>
+              ))}
+            </Picker>
+          )}
+          <p class="hint">
+            Runs in <code>{project.path}</code> on {host?.name}.
+          </p>
+        </div>
+        {!agent && (
+          <Empty icon="spark" title={`No agent on ${host?.name}`}>
+            <p>
+              Run <code>tailgate agent list</code> there to see what to install. It appears here once it is added.
+            </p>
+          </Empty>
+        )}
+      </div>
+      {agent && (
+        <div class="dock column">
+          <Failure message={action.error} />
+          <Composer
+            focus
+            text={text}
+            placeholder={`What should ${agent.name} do?`}
+            busy={action.busy}
+            locked={action.busy}
+            onInput={(text) => setText(text || undefined)}
+            onSend={() => action.run(() => start(agent.id))}
+          />
+        </div>
+      )}
+    </>
+  );
+}
+
+interface PickerProps {
+  icon: IconName;
+  label: string;
+  value: string;
+  onPick(value: string): void;
+  children: ComponentChildren;
+}
+
+function Picker({ icon, label, value, onPick, children }: PickerProps) {
+  const id = useId();
+  return (
+    <div class="picker">
+      <Icon name={icon} />
+      <label for={id}>{label}</label>
+      <select id={id} value={value} onChange={(event) => onPick(event.currentTarget.value)}>
+        {children}
+      </select>
+      <Icon name="chevron" />
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+import { useEffect, useLayoutEffect, useReducer, useState } from "preact/hooks";
+import { parseRoute, type Route } from "../lib/route";
+import type { Saved } from "../lib/saved";
+import type { Store } from "../lib/store";
+import { Problem } from "../relay/http";
+import { Refusal } from "../session/rpc";
+
+/** Returns a store's value, and renders again when it changes: at most once a frame, however fast an agent streams. */
+export function useStore<T>(store: Store<T>): T {
+  const [, render] = useReducer((renders: number) => renders + 1, 0);
+  useLayoutEffect(() => {
+    let frame = 0;
+    const unwatch = store.watch(() => {
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(render);
+    });
+    return () => {
+      unwatch();
+      cancelAnimationFrame(frame);
+    };
+  }, [store]);
+  return store.value;
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(() => parseRoute(location.hash));
+  useLayoutEffect(() => {
+    const update = () => setRoute(parseRoute(location.hash));
+    window.addEventListener("hashchange", update);
+    return () => window.removeEventListener("hashchange", update);
+  }, []);
+  return route;
+}
+
+/** State that is saved as it changes. Setting it to undefined deletes it. */
+export function useSaved<T>(saved: Saved, key: string): [T | undefined, (value: T | undefined) => void] {
+  const [value, setValue] = useState(() => saved.get<T>(key));
+  const save = (next: T | undefined) => {
+    if (next === undefined) saved.remove(key);
+    else saved.set(key, next);
+    setValue(next);
+  };
+  return [value, save];
+}
+
+/** Whether a condition has held without a break for some time. */
+export function useHeldFor(condition: boolean, ms: number): boolean {
+  const [held, setHeld] = useState(false);
+  useEffect(() => {
+    setHeld(false);
+    if (!condition) return;
+    const timer = setTimeout(() => setHeld(true), ms);
+    return () => clearTimeout(timer);
+  }, [condition, ms]);
+  return condition && held;
+}
+
+/** The time, to the half minute. */
+export function useNow(): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 30_000);
+    return () => clearInterval(timer);
+  }, []);
+  return Date.now();
+}
+
+export interface Action {
+  busy: boolean;
+  /** Why the last run failed, as a sentence. */
+  error?: string;
+  run(work: () => unknown): Promise<void>;
+}
+
+/** Tracks work that a tap starts. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+  const run = async (work: () => unknown) => {
+    setState({ busy: true });
+    try {
+      await work();
+      setState({ busy: false });
+    } catch (error) {
+      setState({ busy: false, error: explain(error) });
+    }
+  };
+  return { ...state, run };
+}
+
+function explain(error: unknown): string {
+  if (error instanceof Problem || error instanceof Refusal) return error.message;
+  return "The relay did not answer. Check that Tailscale is on, then try again.";
+}

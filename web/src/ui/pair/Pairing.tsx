@@ -1,0 +1,119 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { deviceName, isInstalled, isIOS } from "../../lib/platform";
+import { links, redirect } from "../../lib/route";
+import type { Saved } from "../../lib/saved";
+import type { Device } from "../../relay/client";
+import { formatCode, isWholeCode, pair, unfinishedCode } from "../../relay/pairing";
+import { CopyButton } from "../CopyButton";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Icon, Spinner } from "../Icon";
+
+interface Props {
+  saved: Saved;
+  /** The code in the address bar, if a pairing link is open. */
+  linkCode?: string;
+  revoked: boolean;
+  onPaired(device: Device): void;
+}
+
+export function Pairing({ saved, linkCode = "", revoked, onPaired }: Props) {
+  const [code, setCode] = useState(() => unfinishedCode(saved) ?? "");
+  const [name, setName] = useState(() => deviceName(navigator, isInstalled()));
+  const action = useAction();
+
+  const submit = (code: string) => {
+    redirect(links.home);
+    setCode(code);
+    void action.run(async () => onPaired(await pair(saved, code, name.trim() || deviceName(navigator, isInstalled()))));
+  };
+
+  // On iOS the installed app shares no storage with the browser, so a code spent here would be lost to it.
+  const linked = formatCode(linkCode);
+  const installFirst = linked !== "" && isIOS(navigator) && !isInstalled();
+  useLayoutEffect(() => {
+    if (linked && !installFirst) submit(linked);
+  }, [linked]);
+
+  if (installFirst) return <InstallFirst code={linked} onContinue={() => submit(linked)} />;
+  return (
+    <Welcome title={revoked ? "This device was removed" : "Pair this device"}>
+      <p>
+        {revoked && "Its access was revoked, and all that Tailgate kept here has been erased. "}
+        Run <code>tailgate pair</code> on your computer, then {isInstalled() ? "enter" : "scan or type"} the code that
+        it shows.
+      </p>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(formatCode(code));
+        }}
+      >
+        <label>
+          Pairing code
+          <input
+            class="pairing-code"
+            value={code}
+            placeholder="XXXX-XXXX-XXXX"
+            autocomplete="one-time-code"
+            autocapitalize="characters"
+            spellcheck={false}
+            enterkeyhint="go"
+            onInput={(event) => setCode(event.currentTarget.value)}
+          />
+        </label>
+        <label>
+          Device name
+          <input
+            value={name}
+            maxLength={64}
+            autocomplete="off"
+            onInput={(event) => setName(event.currentTarget.value)}
+          />
+        </label>
+        <Failure message={action.error} />
+        <button type="submit" class="button primary" disabled={action.busy || !isWholeCode(formatCode(code))}>
+          {action.busy && <Spinner />}
+          {action.busy ? "Pairing…" : "Pair"}
+        </button>
+      </form>
+    </Welcome>
+  );
+}
+
+function InstallFirst({ code, onContinue }: { code: string; onContinue(): void }) {
+  return (
+    <Welcome title="Add Tailgate to your Home Screen">
+      <p>The installed app is paired separately from this browser, so your code has been kept for it.</p>
+      <ol class="steps">
+        <li>
+          Copy this code. It lasts 10 minutes.
+          <div class="code-to-copy">
+            <span class="pairing-code">{code}</span>
+            <CopyButton text={code} label="Copy pairing code" />
+          </div>
+        </li>
+        <li>
+          Tap Share <Icon name="share" /> and then <strong>Add to Home Screen</strong>.
+        </li>
+        <li>Open Tailgate there and paste the code.</li>
+      </ol>
+      <button type="button" class="button" onClick={onContinue}>
+        Continue in this browser
+      </button>
+    </Welcome>
+  );
+}
+
+function Welcome({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <main class="welcome">
+      <div>
+        <img src="/icon.svg" alt="Tailgate" width={56} height={56} />
+        <h1>{title}</h1>
+        {children}
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,46 @@
+import type { LiveSession } from "../../session/live";
+import type { PendingPrompt } from "../../session/wire";
+import { useApp } from "../context";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { useArmed } from "./useArmed";
+
+/** The choice after a turn whose outcome is unknown. Only a person may decide to run it a second time. */
+export function CutOff({ session, prompt }: { session: LiveSession; prompt: PendingPrompt }) {
+  const { outbox } = useApp();
+  const action = useAction();
+  const disabled = !useArmed() || action.busy;
+  const { admission_id, execution_generation, input_id, text_truncated } = prompt;
+  const text = text_truncated
+    ? session.state.value?.messages.findLast(({ submission_id }) => submission_id === input_id)?.text
+    : prompt.text;
+
+  const resolve = () =>
+    session.call("prompt.resolve_unknown", { session_id: session.id, admission_id, execution_generation });
+  const resend = (text: string) => {
+    // The id comes from the turn, so that a second tap after a lost answer adds no second prompt.
+    outbox.add(session.id, text, `again-${admission_id}`);
+    return resolve();
+  };
+
+  return (
+    <section class="request" aria-label="Turn cut off">
+      <h2>This turn was cut off</h2>
+      <p class="hint">
+        The desktop stopped while the agent was working, so it may have done some or all of it. Nothing else runs until
+        you choose.
+      </p>
+      <Failure message={action.error} />
+      <div class="choices" data-arming={!action.busy}>
+        {text !== undefined && (
+          <button type="button" class="button" disabled={disabled} onClick={() => action.run(() => resend(text))}>
+            Send it again
+          </button>
+        )}
+        <button type="button" class="button primary" disabled={disabled} onClick={() => action.run(resolve)}>
+          Move on
+        </button>
+      </div>
+    </section>
+  );
+}

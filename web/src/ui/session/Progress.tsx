@@ -1,0 +1,59 @@
+import type { LiveSession } from "../../session/live";
+import type { SessionState } from "../../session/state";
+import { failedPrompt } from "../../session/transcript";
+import { useApp } from "../context";
+import { Empty } from "../Empty";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Spinner } from "../Icon";
+import { Prose } from "../text/Prose";
+
+interface Props {
+  session: LiveSession;
+  state: SessionState;
+  /** Nothing of this session's is in the outbox. */
+  idle: boolean;
+}
+
+/** The end of the transcript: what the agent is doing, or what can be done about its failure. */
+export function Progress({ session, state, idle }: Props) {
+  const { outbox } = useApp();
+  const resending = useAction();
+  const { agent, agent_error, approvals, lazy, messages, pending, running } = state;
+
+  if (approvals.length > 0 || pending.some(({ status }) => status === "unknown")) return null;
+  if (running || (lazy && pending.length > 0)) {
+    return (
+      <p class="step working" role="status">
+        <Spinner />
+        {lazy ? `Starting ${agent}…` : "Working…"}
+      </p>
+    );
+  }
+  if (!idle || pending.length > 0) return null;
+
+  const failed = failedPrompt(messages);
+  return (
+    <>
+      {agent_error && !messages.at(-1)?.text.includes(agent_error) && (
+        <div class="row callout" role="alert">
+          <strong>Could not start {agent}</strong>
+          <Prose text={agent_error} />
+        </div>
+      )}
+      {failed !== undefined && (
+        <div class="row">
+          <button type="button" class="button" onClick={() => resending.run(() => outbox.add(session.id, failed))}>
+            Send again
+          </button>
+          <Failure message={resending.error} />
+        </div>
+      )}
+      {messages.length === 0 && !agent_error && (
+        <Empty icon="spark" title="Nothing has been said yet">
+          <p>Tell {agent} what to do.</p>
+        </Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import { useMemo } from "preact/hooks";
+import type { LiveSession } from "../../session/live";
+import type { SessionState } from "../../session/state";
+import type { Message } from "../../session/wire";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Icon, Spinner } from "../Icon";
+import { Markdown } from "../text/Markdown";
+import { Prose } from "../text/Prose";
+import { Bubble } from "./Prompts";
+import { ToolCall } from "./ToolCall";
+
+export function Transcript({ session, state }: { session: LiveSession; state: SessionState }) {
+  const older = useAction();
+  const turnStart = state.messages.findLastIndex(({ role }) => role === "user");
+  return (
+    <>
+      {state.has_older && (
+        <div class="older">
+          <button
+            type="button"
+            class="button quiet"
+            disabled={older.busy}
+            onClick={() => older.run(() => session.loadOlder())}
+          >
+            {older.busy && <Spinner />}
+            Show earlier messages
+          </button>
+          <Failure message={older.error} />
+        </div>
+      )}
+      {state.messages.map((row, i) => (
+        <Row key={row.row_id} row={row} live={state.running && i >= turnStart} />
+      ))}
+    </>
+  );
+}
+
+/** `live` marks the rows of the running turn. An unchanged row costs nothing to render again. */
+function Row({ row, live }: { row: Message; live: boolean }) {
+  return useMemo(() => <div class={`row row-${row.display_kind ?? row.role}`}>{content(row, live)}</div>, [row, live]);
+}
+
+function content({ role, display_kind, text, tool }: Message, live: boolean) {
+  if (tool) return <ToolCall tool={tool} live={live} />;
+  if (role === "user") return <Bubble text={text}>{live && "Running"}</Bubble>;
+  switch (display_kind) {
+    case "reasoning":
+      return (
+        <details>
+          <summary class="step">
+            <Icon name="spark" />
+            Reasoning
+            <Icon name="chevron" />
+          </summary>
+          <Markdown text={text} />
+        </details>
+      );
+    case "failed":
+      return (
+        <div class="callout">
+          <strong>The turn failed</strong>
+          <Prose text={text} />
+        </div>
+      );
+    case "interrupted":
+      return <p class="aside">Stopped</p>;
+    default:
+      return role === "assistant" ? <Markdown text={text} /> : <p class="aside">{text}</p>;
+  }
+}
