@@ -85,7 +85,7 @@ func (b *Browser) WaitGone(text string) {
 	b.wait(fmt.Sprintf("%q to go", text), fmt.Sprintf("!%s.includes(%s)", pageText, quote(text)))
 }
 
-// WaitFor waits until a JavaScript expression is truthy.
+// WaitFor waits until a JavaScript expression, or what it promises, is truthy.
 func (b *Browser) WaitFor(expression string) {
 	b.t.Helper()
 	b.wait(expression, expression)
@@ -110,7 +110,7 @@ func Eval[T any](b *Browser, expression string) (value T) {
 func (b *Browser) wait(what, condition string) {
 	b.t.Helper()
 	b.do("waiting for "+what, func(ctx context.Context) error {
-		_, err := poll[bool](ctx, "("+condition+") ? true : null")
+		_, err := poll[bool](ctx, "(await ("+condition+")) ? true : null")
 		return err
 	})
 }
@@ -118,10 +118,11 @@ func (b *Browser) wait(what, condition string) {
 // poll evaluates an expression until it is not null. Unlike chromedp.Poll it
 // carries on through a navigation, and needs no eval inside the page.
 func poll[T any](ctx context.Context, expression string) (value T, err error) {
+	evaluate := chromedp.Evaluate[string]("(async () => JSON.stringify("+expression+"))()", chromedp.EvalAwaitPromise)
 	tick := time.NewTicker(20 * time.Millisecond)
 	defer tick.Stop()
 	for {
-		text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("JSON.stringify("+expression+")"))
+		text, err := chromedp.Run(ctx, evaluate)
 		if err == nil && text != "null" {
 			err = json.Unmarshal([]byte(text), &value)
 			return value, err

@@ -76,7 +76,7 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
   return (
     <>
       <TroubleNotice trouble={useTrouble(host)} />
-      <div class="scroll">
+      <div class="scroll setup">
         <div class="column pickers">
           <Picker
             icon="folder"

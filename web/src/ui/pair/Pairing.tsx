@@ -85,10 +85,10 @@ export function Pairing({ saved, linkCode = "", revoked, onPaired }: Props) {
 function InstallFirst({ code, onContinue }: { code: string; onContinue(): void }) {
   return (
     <Welcome title="Add Tailgate to your Home Screen">
-      <p>The installed app is paired separately from this browser, so your code has been kept for it.</p>
+      <p>The installed app pairs separately, so your code is still unused.</p>
       <ol class="steps">
         <li>
-          Copy this code. It lasts 10 minutes.
+          Copy the code.
           <div class="code-to-copy">
             <span class="pairing-code">{code}</span>
             <CopyButton text={code} label="Copy pairing code" />

@@ -82,9 +82,10 @@ export function ApprovalCard({ session, approval, others, desktop, folder }: Pro
           </p>
         )}
       </div>
-      {overflows && <p class="caution">There is more: scroll to read it all.</p>}
-      {approval.truncated && (
+      {approval.truncated ? (
         <p class="caution">Too long to show in full. Allowing it also allows what you cannot see.</p>
+      ) : (
+        overflows && <p class="caution">There is more: scroll to read it all.</p>
       )}
       <Failure message={action.error && `Not delivered. ${action.error}`} />
       {outcome ? (
