@@ -7,6 +7,7 @@ import (
 
 	"tailscale.com/tailcfg"
 	"tailscale.com/tstest/integration/testcontrol"
+	"tailscale.com/util/mak"
 )
 
 // keepAlive is well inside the two minutes after which a node hangs up.
@@ -86,7 +87,7 @@ func (c *control) netmap(req *tailcfg.MapRequest) (*tailcfg.MapResponse, <-chan 
 		res.DNSConfig.CertDomains = []string{hostname + "." + Domain}
 	}
 	if c.opts.FlowLogs && !c.machineLocked(hostname).peer {
-		res.Node.Capabilities = append(res.Node.Capabilities, tailcfg.CapabilityDataPlaneAuditLogs)
+		mak.Set(&res.Node.CapMap, tailcfg.CapabilityDataPlaneAuditLogs, nil)
 	}
 	return res, c.changed
 }

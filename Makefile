@@ -1,0 +1,63 @@
+# docs/development.md describes these targets.
+
+# Every flavour of build compiles all of Tailscale again, so there are only
+# two: this one, and the race detector's.
+export CGO_ENABLED := 0
+
+PKGS ?= ./...
+LINT_VERSION := 2.15.0
+
+LINTER := .tools/bin/golangci-lint-$(LINT_VERSION)
+AGENTS := .tools/agents.stamp
+WEB_DEPS := web/node_modules/.package-lock.json
+# vet is left to `make lint`. Results are not cached, because Go cannot see
+# what the programs that tests start depend on.
+TEST_FLAGS := -vet=off -count=1
+
+.PHONY: test race lint web bench lab tools system runtests
+
+# A tool that cannot be installed shows up as a skip, with its reason.
+test: runtests
+	-@$(MAKE) --no-print-directory --keep-going tools
+	tools/offline .tools/bin/runtests -web web -- $(TEST_FLAGS) $(PKGS)
+
+race: runtests
+	CGO_ENABLED=1 tools/offline .tools/bin/runtests -- -race -short $(TEST_FLAGS) $(PKGS)
+
+lint: $(LINTER) $(WEB_DEPS)
+	$(LINTER) run $(PKGS)
+	npm --prefix web run --silent lint
+	npm --prefix web run --silent typecheck
+
+web: $(WEB_DEPS)
+	npm --prefix web run --silent build
+
+bench:
+	go test -vet=off -p 1 -run '^$$' -bench . \
+		$$(git grep --untracked -l '^func Benchmark' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+lab:
+	@go run ./internal/testkit/cmd/lab
+
+tools: system $(AGENTS) .tools/bin/node $(WEB_DEPS)
+
+system:
+	@tools/setup system chromium:chromium tmux:tmux $(if $(filter Linux,$(shell uname)),ip:iproute2)
+
+# The tests themselves run with no network to download modules from.
+runtests:
+	@go mod download
+	@go build -o .tools/bin/runtests ./internal/testkit/cmd/runtests
+
+$(AGENTS): tools/package.json tools/package-lock.json
+	tools/setup agents
+	@touch $@
+
+.tools/bin/node:
+	tools/setup node
+
+$(LINTER):
+	tools/setup linter $(LINT_VERSION)
+
+$(WEB_DEPS): web/package.json web/package-lock.json
+	npm --prefix web ci --loglevel=error
