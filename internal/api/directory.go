@@ -1,0 +1,94 @@
+package api
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"strings"
+	"time"
+)
+
+// Limits on what one desktop may list in the directory.
+const (
+	MaxSessions = 5000
+	MaxCatalog  = 200 // agents, and projects
+)
+
+// Host is a desktop.
+type Host struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Online   bool      `json:"online"`
+	LastSeen time.Time `json:"last_seen"`
+}
+
+// Agent is a program that a desktop is willing to start.
+type Agent struct {
+	ID     string `json:"id"`
+	HostID string `json:"host_id"`
+	Name   string `json:"name"`
+}
+
+// Project is a folder in which a desktop is willing to start an agent.
+type Project struct {
+	ID     string `json:"id"`
+	HostID string `json:"host_id"`
+	Name   string `json:"name"`
+	Path   string `json:"path"`
+}
+
+// Catalog is all that one desktop is willing to start.
+type Catalog struct {
+	HostID   string    `json:"host_id"`
+	Agents   []Agent   `json:"agents"`
+	Projects []Project `json:"projects"`
+}
+
+// SessionState is what a session is doing, for a list.
+type SessionState string
+
+// The states of a session.
+const (
+	Idle    SessionState = "idle"
+	Running SessionState = "running"
+	Waiting SessionState = "waiting"
+	Failed  SessionState = "failed"
+	Unknown SessionState = "unknown"
+)
+
+// Session is a session's card: all that the relay knows of it.
+type Session struct {
+	ID           string       `json:"id"`
+	HostID       string       `json:"host_id"`
+	Title        string       `json:"title"`
+	Agent        string       `json:"agent"`
+	Project      string       `json:"project"`
+	State        SessionState `json:"state"`
+	LastLine     string       `json:"last_line"`
+	StartedAt    time.Time    `json:"started_at"`
+	LastActiveAt time.Time    `json:"last_active_at"`
+}
+
+// Directory is everything that a caller can list.
+type Directory struct {
+	Hosts    []Host    `json:"hosts"`
+	Agents   []Agent   `json:"agents"`
+	Projects []Project `json:"projects"`
+	Sessions []Session `json:"sessions"`
+}
+
+// OwnedID returns the id of something called name on a desktop.
+func OwnedID(hostID, name string) string { return hostID + "." + name }
+
+// HostOf returns the id of the desktop that owns id, or "" if id names none.
+func HostOf(id string) string {
+	if host, _, ok := strings.Cut(id, "."); ok {
+		return host
+	}
+	return ""
+}
+
+// HostID returns the id of the desktop that has the given identity secret.
+func HostID(identity string) string {
+	sum := sha256.Sum256([]byte(identity))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10]))
+}

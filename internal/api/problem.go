@@ -1,0 +1,72 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Problem is an error that is safe to show to a client, in the form of RFC 9457.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   Code   `json:"code"`
+	Detail string `json:"detail"`
+
+	RetryAfter time.Duration `json:"-"` // sent as a header
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// Code is the stable name of a kind of problem.
+type Code string
+
+// The codes; docs/api.md says what each means.
+const (
+	InvalidRequest   Code = "invalid_request"
+	Unauthenticated  Code = "unauthenticated"
+	TokenExpired     Code = "token_expired"
+	Revoked          Code = "revoked"
+	WrongNode        Code = "wrong_node"
+	CodeUnknown      Code = "code_unknown"
+	CodeUsed         Code = "code_used"
+	CodeExpired      Code = "code_expired"
+	Forbidden        Code = "forbidden"
+	BadOrigin        Code = "bad_origin"
+	BadHost          Code = "bad_host"
+	NotFound         Code = "not_found"
+	MethodNotAllowed Code = "method_not_allowed"
+	LimitReached     Code = "limit_reached"
+	TooLarge         Code = "too_large"
+	RateLimited      Code = "rate_limited"
+	Internal         Code = "internal"
+	HostOffline      Code = "host_offline"
+)
+
+var statuses = map[Code]int{
+	InvalidRequest:   http.StatusBadRequest,
+	Unauthenticated:  http.StatusUnauthorized,
+	TokenExpired:     http.StatusUnauthorized,
+	Revoked:          http.StatusUnauthorized,
+	WrongNode:        http.StatusUnauthorized,
+	CodeUnknown:      http.StatusUnauthorized,
+	CodeUsed:         http.StatusUnauthorized,
+	CodeExpired:      http.StatusUnauthorized,
+	Forbidden:        http.StatusForbidden,
+	BadOrigin:        http.StatusForbidden,
+	BadHost:          http.StatusForbidden,
+	NotFound:         http.StatusNotFound,
+	MethodNotAllowed: http.StatusMethodNotAllowed,
+	LimitReached:     http.StatusConflict,
+	TooLarge:         http.StatusRequestEntityTooLarge,
+	RateLimited:      http.StatusTooManyRequests,
+	Internal:         http.StatusInternalServerError,
+	HostOffline:      http.StatusServiceUnavailable,
+}
+
+// Errorf returns a problem of this kind. Its detail should name the cause
+// and the next step.
+func (c Code) Errorf(format string, args ...any) *Problem {
+	status := statuses[c]
+	return &Problem{Title: http.StatusText(status), Status: status, Code: c, Detail: fmt.Sprintf(format, args...)}
+}

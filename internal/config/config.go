@@ -1,0 +1,167 @@
+// Package config reads and edits config.toml, the one place that says what a
+// desktop may start and where.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+const (
+	fileName = "config.toml"
+	maxName  = 100
+)
+
+// Config is the content of config.toml. A missing file is the zero Config.
+type Config struct {
+	Name      string             `toml:"name,omitempty"`
+	Listen    string             `toml:"listen,omitempty"`
+	PublicURL string             `toml:"public_url,omitempty"`
+	Tailnet   Tailnet            `toml:"tailnet,omitempty"`
+	Agents    map[string]Agent   `toml:"agents,omitempty"`
+	Projects  map[string]Project `toml:"projects,omitempty"`
+}
+
+// Tailnet says whether and how to join a tailnet.
+type Tailnet struct {
+	Enabled    bool   `toml:"enabled"`
+	Hostname   string `toml:"hostname,omitempty"`
+	ControlURL string `toml:"control_url,omitempty"`
+	TLSCert    string `toml:"tls_cert,omitempty"`
+	TLSKey     string `toml:"tls_key,omitempty"`
+}
+
+// Agent is a program that speaks ACP on its standard input and output.
+type Agent struct {
+	// Command may be empty for a well-known agent, which is then found on PATH.
+	Command []string          `toml:"command,omitempty"`
+	Env     map[string]string `toml:"env,inline,omitempty"`
+	// Mode is the ACP mode to start in. Empty means the one that asks first.
+	Mode     string `toml:"mode,omitempty"`
+	Disabled bool   `toml:"disabled,omitempty"`
+}
+
+// Project is a folder in which agents may be started.
+type Project struct {
+	Path string `toml:"path"`
+}
+
+// Load reads the config of a home. Paths in the result are absolute.
+func Load(dir home.Dir) (Config, error) {
+	doc, err := read(dir)
+	if err != nil {
+		return Config{}, err
+	}
+	return parse(dir, doc)
+}
+
+// read returns the file as UTF-8, whichever byte order mark an editor gave it.
+func read(dir home.Dir) ([]byte, error) {
+	raw, err := os.ReadFile(dir.Path(fileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the config: %w; check its permissions, or set TAILGATE_HOME to a folder of your own", err)
+	}
+	doc, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return doc, err
+}
+
+func parse(dir home.Dir, doc []byte) (Config, error) {
+	var c Config
+	path := dir.Path(fileName)
+	if err := toml.NewDecoder(bytes.NewReader(doc)).DisallowUnknownFields().Decode(&c); err != nil {
+		return Config{}, explain(path, err)
+	}
+	if err := c.normalize(dir); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func explain(path string, err error) error {
+	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := missing.Errors[0]
+		line, _ := first.Position()
+		return fmt.Errorf("%s, line %d: unknown key %q; the keys here are %s", path, line,
+			strings.Join(first.Key(), "."), strings.Join(keysBeside(first.Key()), ", "))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fmt.Errorf("%s, line %d: %s; correct that line", path, line, describe(bad))
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func (c *Config) normalize(dir home.Dir) (err error) {
+	for _, value := range []*string{&c.Name, &c.Listen, &c.PublicURL, &c.Tailnet.Hostname, &c.Tailnet.ControlURL} {
+		*value = strings.TrimSpace(*value)
+	}
+	for _, path := range []*string{&c.Tailnet.TLSCert, &c.Tailnet.TLSKey} {
+		if *path = strings.TrimSpace(*path); *path == "" {
+			continue
+		}
+		if *path, err = home.Expand(*path, string(dir)); err != nil {
+			return err
+		}
+	}
+	for name, agent := range c.Agents {
+		if _, known := wellKnownNamed(name); len(agent.Command) == 0 && !known && !agent.Disabled {
+			return fmt.Errorf("agent %q has no command; give it one, such as command = [\"my-agent\", \"--acp\"]", name)
+		}
+	}
+	for name, project := range c.Projects {
+		path := strings.TrimSpace(project.Path)
+		if path == "" {
+			return fmt.Errorf("project %q has no path; give it one, such as path = \"~/code/shop\"", name)
+		}
+		if project.Path, err = home.Expand(path, string(dir)); err != nil {
+			return err
+		}
+		c.Projects[name] = project
+	}
+	return errors.Join(checkNames("agent", c.Agents), checkNames("project", c.Projects))
+}
+
+func checkNames[T any](kind string, entries map[string]T) error {
+	if len(entries) > api.MaxCatalog-len(wellKnown) {
+		return fmt.Errorf("more than %d %ss; remove some", api.MaxCatalog-len(wellKnown), kind)
+	}
+	seen := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if name == "" || name != text.Line(name, maxName) {
+			return fmt.Errorf("%q cannot name %s: use up to %d printable characters, with no stray spaces", name, kind+"s", maxName)
+		}
+		if other, ok := seen[strings.ToLower(name)]; ok {
+			return fmt.Errorf("the %ss %q and %q differ only in case; rename one", kind, other, name)
+		}
+		seen[strings.ToLower(name)] = name
+	}
+	return nil
+}
+
+// Lookup finds an entry by its name as a person would type it, and returns
+// the name as it is stored.
+func Lookup[T any](entries map[string]T, typed string) (name string, entry T, found bool) {
+	for name, entry := range entries {
+		if strings.EqualFold(name, strings.TrimSpace(typed)) {
+			return name, entry, true
+		}
+	}
+	return "", entry, false
+}

@@ -1,0 +1,38 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+// AddProject makes a folder a project, for use inside Edit, and returns its
+// name: that of the folder, numbered if another project has it. A folder that
+// is a project already keeps the name it has.
+func (c *Config) AddProject(dir string) (string, error) {
+	path, err := home.Expand(dir, ".")
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder; give the folder that holds your project", path)
+	}
+	for name, project := range c.Projects {
+		if other, err := os.Stat(project.Path); err == nil && os.SameFile(info, other) {
+			return name, nil
+		}
+	}
+	base := text.Line(filepath.Base(path), maxName-10)
+	name := base
+	for n := 2; ; n++ {
+		if _, _, taken := Lookup(c.Projects, name); !taken {
+			c.Projects[name] = Project{Path: path}
+			return name, nil
+		}
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+}

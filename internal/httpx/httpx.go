@@ -1,0 +1,156 @@
+// Package httpx is the HTTP plumbing that the relay and the desktop share:
+// guarded routes, bounded JSON, and errors as problems.
+package httpx
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+const (
+	// MaxBody is the size of the largest JSON body.
+	MaxBody = 1 << 20
+	// WriteTimeout is how long a peer may take to accept one write of a stream.
+	WriteTimeout = 30 * time.Second
+
+	bodyTimeout = 30 * time.Second
+)
+
+// Route is a handler with the rule that guards it.
+type Route struct {
+	Pattern string // as for http.ServeMux
+	Allow   api.Rule
+	Handle  func(http.ResponseWriter, *http.Request, api.Caller) error
+}
+
+// Serve runs the route for caller, if its rule allows that.
+func (rt Route) Serve(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	if rt.Allow == nil || !rt.Allow(caller) {
+		return api.Forbidden.Errorf("This credential may not use %s %s. Use one with more rights.", r.Method, r.URL.Path)
+	}
+	return rt.Handle(w, r, caller)
+}
+
+// Handler adapts a function that returns an error. A *api.Problem is sent to
+// the client. Any other error is logged, and the client is told only that.
+func Handler(log *slog.Logger, handle func(http.ResponseWriter, *http.Request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := handle(w, r)
+		if err == nil {
+			return
+		}
+		problem, ok := errors.AsType[*api.Problem](err)
+		if !ok {
+			log.Error("request failed", "route", r.Pattern, "err", err)
+			problem = api.Internal.Errorf("Tailgate could not do that. Its log has the cause.")
+		}
+		WriteProblem(w, problem)
+	})
+}
+
+// WriteProblem sends problem as the response.
+func WriteProblem(w http.ResponseWriter, problem *api.Problem) {
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	if problem.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(problem.RetryAfter/time.Second)+1))
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem) // a client that left needs no answer
+}
+
+// WriteJSON sends v as the response.
+func WriteJSON(w http.ResponseWriter, v any) error {
+	body, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(append(body, '\n')) // a client that left needs no answer
+	return nil
+}
+
+// ReadBody reads a body of at most MaxBody bytes, in bounded time.
+func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := api.TooLarge.Errorf("The body is over the limit of 1 MiB. Send less.")
+	if r.ContentLength > MaxBody {
+		return nil, tooLarge
+	}
+	rc := http.NewResponseController(w)
+	_ = rc.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only on a closed connection
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge
+	}
+	if err != nil {
+		return nil, api.InvalidRequest.Errorf("The body did not arrive whole. Send it again.")
+	}
+	_ = rc.SetReadDeadline(time.Time{})
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+}
+
+// JSON adapts a function from a request body to a response body. An empty
+// body is the zero In; an unknown key is refused.
+func JSON[In, Out any](handle func(api.Caller, In) (Out, error)) func(http.ResponseWriter, *http.Request, api.Caller) error {
+	return func(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+		body, err := ReadBody(w, r)
+		if err != nil {
+			return err
+		}
+		var in In
+		if err := decodeStrictly(body, &in); err != nil {
+			return err
+		}
+		out, err := handle(caller, in)
+		if err != nil {
+			return err
+		}
+		return WriteJSON(w, out)
+	}
+}
+
+func decodeStrictly(body []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(body))
+	dec.DisallowUnknownFields()
+	err := dec.Decode(v)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return api.InvalidRequest.Errorf("The body must be a JSON object.")
+		}
+		return api.InvalidRequest.Errorf("%q cannot be a JSON %s.", wrong.Field, wrong.Value)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return api.InvalidRequest.Errorf("The body is not the JSON that this route takes: %.200s.", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if _, err := dec.Token(); !errors.Is(err, io.EOF) {
+		return api.InvalidRequest.Errorf("The body must be one JSON object, with nothing after it.")
+	}
+	return nil
+}
+
+// Flush sends chunk to the reader of a stream now, and gives up on a reader
+// that has stalled.
+func Flush(w http.ResponseWriter, chunk []byte) error {
+	rc := http.NewResponseController(w)
+	if err := rc.SetWriteDeadline(time.Now().Add(WriteTimeout)); err != nil {
+		return err
+	}
+	if _, err := w.Write(chunk); err != nil {
+		return err
+	}
+	if err := rc.Flush(); err != nil {
+		return err
+	}
+	return rc.SetWriteDeadline(time.Time{}) // HTTP/2 would end a quiet stream at the deadline
+}

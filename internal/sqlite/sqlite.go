@@ -1,0 +1,177 @@
+// Package sqlite opens Tailgate's databases and migrates them. A database has
+// one writer and a few readers; each package that uses it owns its tables.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+const maxReaders = 4
+
+// DB is an open database. Its methods take no context: they touch only the
+// local disk, and a write must not be abandoned because a client hung up.
+type DB struct {
+	path string
+	pool *sql.DB
+
+	mu       sync.Mutex
+	writer   *sql.Conn
+	prepared map[string]*sql.Stmt
+	syncing  bool // whether the writer's commits wait for the disk
+}
+
+// Open opens the database at path, creating it if need be.
+func Open(path string) (*DB, error) {
+	// SQLite gives its journal the mode of the database file.
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.Close(); err != nil {
+		return nil, err
+	}
+	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
+	}}.Encode()}
+	pool, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(1 + maxReaders)
+	writer, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w; if it is damaged, restore it from a backup or move it away", path, err), pool.Close())
+	}
+	return &DB{path: path, pool: pool, writer: writer, prepared: map[string]*sql.Stmt{}, syncing: true}, nil
+}
+
+// Close closes the database.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	var errs []error
+	for _, stmt := range db.prepared {
+		errs = append(errs, stmt.Close())
+	}
+	return errors.Join(append(errs, db.writer.Close(), db.pool.Close())...)
+}
+
+// Statement is one SQL statement with its arguments.
+type Statement struct {
+	query string
+	args  []any
+}
+
+// SQL returns a statement. Its query should be a constant, since each
+// distinct one is prepared once and kept.
+func SQL(query string, args ...any) Statement { return Statement{query, args} }
+
+// Write runs the statements in one transaction, which survives a power cut.
+func (db *DB) Write(statements ...Statement) error { return db.commit(true, statements) }
+
+// Append is Write without the wait for the disk. Its transaction survives the
+// death of the process, and a power cut too once a later Write has returned.
+func (db *DB) Append(statements ...Statement) error { return db.commit(false, statements) }
+
+func (db *DB) commit(sync bool, statements []Statement) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if err := db.setSyncingLocked(sync); err != nil {
+		return err
+	}
+	if len(statements) == 1 {
+		return db.execLocked(statements[0])
+	}
+	err := db.execLocked(SQL("BEGIN IMMEDIATE"))
+	for i := 0; err == nil && i < len(statements); i++ {
+		err = db.execLocked(statements[i])
+	}
+	if err == nil {
+		err = db.execLocked(SQL("COMMIT"))
+	}
+	if err != nil {
+		_ = db.execLocked(SQL("ROLLBACK")) // after some failures SQLite has done so itself
+	}
+	return err
+}
+
+func (db *DB) setSyncingLocked(sync bool) error {
+	if sync == db.syncing {
+		return nil
+	}
+	pragma := "PRAGMA synchronous = NORMAL"
+	if sync {
+		pragma = "PRAGMA synchronous = FULL"
+	}
+	// Not kept as a prepared statement: this pragma acts while it is compiled.
+	if _, err := db.writer.ExecContext(context.Background(), pragma); err != nil {
+		return err
+	}
+	db.syncing = sync
+	return nil
+}
+
+func (db *DB) execLocked(s Statement) error {
+	stmt, ok := db.prepared[s.query]
+	if !ok {
+		var err error
+		if stmt, err = db.writer.PrepareContext(context.Background(), s.query); err != nil {
+			return err
+		}
+		db.prepared[s.query] = stmt
+	}
+	_, err := stmt.ExecContext(context.Background(), s.args...)
+	return err
+}
+
+// Scan calls visit with each row of a query until it returns false. fields
+// returns pointers to the parts of a T, in the order of the columns.
+func Scan[T any](db *DB, s Statement, fields func(*T) []any, visit func(T) bool) error {
+	rows, err := db.pool.QueryContext(context.Background(), s.query, s.args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(fields(&row)...); err != nil {
+			return err
+		}
+		if !visit(row) {
+			break
+		}
+	}
+	return rows.Err()
+}
+
+// All returns every row of a query.
+func All[T any](db *DB, s Statement, fields func(*T) []any) ([]T, error) {
+	var all []T
+	err := Scan(db, s, fields, func(row T) bool {
+		all = append(all, row)
+		return true
+	})
+	return all, err
+}
+
+// One returns the first row of a query, and whether there was one.
+func One[T any](db *DB, s Statement, fields func(*T) []any) (first T, found bool, err error) {
+	err = Scan(db, s, fields, func(row T) bool {
+		first, found = row, true
+		return false
+	})
+	return first, found, err
+}
+
+// Column is the fields function of a query with one column.
+func Column[T any](v *T) []any { return []any{v} }

@@ -1,0 +1,156 @@
+package wire
+
+import "encoding/json"
+
+// Event is the params of an "event" notification.
+type Event struct {
+	Type           string `json:"type"`
+	SessionID      string `json:"session_id"`
+	ReplayEpoch    string `json:"replay_epoch,omitempty"`
+	Seq            int64  `json:"seq,omitempty"`
+	AuthorityEpoch int64  `json:"authority_epoch,omitempty"`
+	Generation     int64  `json:"execution_generation,omitempty"`
+	AdmissionID    string `json:"admission_id,omitempty"`
+	Payload        any    `json:"payload"`
+}
+
+// The types of event.
+const (
+	GatewayReady    = "gateway.ready"
+	MessageStart    = "message.start"
+	MessageDelta    = "message.delta"
+	ReasoningDelta  = "reasoning.delta"
+	MessageInterim  = "message.interim"
+	MessageComplete = "message.complete"
+	ToolStart       = "tool.start"
+	ToolUpdate      = "tool.update"
+	ToolComplete    = "tool.complete"
+	ApprovalRequest = "approval.request"
+	ApprovalSettled = "approval.settled"
+	SessionInfo     = "session.info"
+	SessionTitle    = "session.title"
+	ReplayGap       = "session.replay_gap"
+	Notice          = "notice"
+)
+
+// Start is the payload of message.start.
+type Start struct {
+	Input  Input  `json:"input"`
+	Sender string `json:"sender"`
+}
+
+// Input is the prompt of a turn.
+type Input struct {
+	Text         string `json:"text"`
+	SubmissionID string `json:"submission_id"`
+}
+
+// Delta is the payload of message.delta and reasoning.delta.
+type Delta struct {
+	Text  string `json:"text"`
+	RowID int64  `json:"row_id"`
+}
+
+// Interim is the payload of message.interim.
+type Interim struct {
+	Text            string `json:"text"`
+	AlreadyStreamed bool   `json:"already_streamed"`
+}
+
+// Complete is the payload of message.complete.
+type Complete struct {
+	AdmissionID   string  `json:"admission_id"`
+	Outcome       Outcome `json:"outcome"`
+	Status        string  `json:"status,omitempty"`
+	Text          string  `json:"text"`
+	Content       string  `json:"content"`
+	FailureReason string  `json:"failure_reason,omitempty"`
+}
+
+// Message is a row of the transcript.
+type Message struct {
+	RowID       int64   `json:"row_id"`
+	Role        string  `json:"role"`
+	Text        string  `json:"text"`
+	Content     string  `json:"content"`
+	Timestamp   float64 `json:"timestamp"`
+	DisplayKind string  `json:"display_kind,omitempty"`
+	Streaming   bool    `json:"streaming,omitempty"`
+
+	SubmissionID string `json:"submission_id,omitempty"`
+	Sender       string `json:"sender,omitempty"`
+
+	Tool       *Tool  `json:"tool,omitempty"`
+	Name       string `json:"name,omitempty"`
+	Context    string `json:"context,omitempty"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
+}
+
+// The statuses of a tool call that is over.
+const (
+	ToolCompleted = "completed"
+	ToolFailed    = "failed"
+)
+
+// Tool is a tool call, and the payload of the tool events.
+type Tool struct {
+	RowID      int64           `json:"row_id"`
+	ToolID     string          `json:"tool_id"`
+	Name       string          `json:"name"`
+	Kind       string          `json:"kind"`
+	Context    string          `json:"context"`
+	Status     string          `json:"status"`
+	Args       json.RawMessage `json:"args,omitempty"`
+	ResultText string          `json:"result_text,omitempty"`
+	InlineDiff string          `json:"inline_diff,omitempty"`
+	Truncated  bool            `json:"truncated,omitempty"`
+	IsError    bool            `json:"is_error,omitempty"`
+	Approval   *Verdict        `json:"approval,omitempty"`
+}
+
+// Over reports whether the call has ended.
+func (t Tool) Over() bool { return t.Status == ToolCompleted || t.Status == ToolFailed }
+
+// Verdict is the answer that a tool call's approval got.
+type Verdict struct {
+	Allowed bool   `json:"allowed"`
+	By      string `json:"by"`
+}
+
+// Approval is an agent's open request for permission.
+type Approval struct {
+	Kind        string   `json:"kind"`
+	PromptID    string   `json:"prompt_id"`
+	Generation  int64    `json:"execution_generation"`
+	ToolID      string   `json:"tool_id"`
+	ToolKind    string   `json:"tool_kind"`
+	Command     string   `json:"command"`
+	Description string   `json:"description"`
+	Edit        *Edit    `json:"edit,omitempty"`
+	Truncated   bool     `json:"truncated,omitempty"`
+	Choices     []string `json:"choices"`
+	Options     []Option `json:"options"`
+}
+
+// Edit is the change that an approval would allow.
+type Edit struct {
+	Diff string `json:"diff"`
+}
+
+// Option is one of the agent's own answers to an approval.
+type Option struct {
+	ID     string `json:"id"`
+	Label  string `json:"label"`
+	Kind   string `json:"kind"`
+	Choice string `json:"choice,omitempty"`
+}
+
+// Settled is the payload of approval.settled.
+type Settled struct {
+	PromptID   string `json:"prompt_id"`
+	Generation int64  `json:"execution_generation"`
+	Outcome    string `json:"outcome"` // answered or expired
+	Choice     string `json:"choice,omitempty"`
+	OptionID   string `json:"option_id,omitempty"`
+	By         string `json:"by,omitempty"`
+}

@@ -1,0 +1,109 @@
+package wire
+
+// The params of each method. A key is required unless its tag says omitempty.
+
+// SessionParams names the session of a call.
+type SessionParams struct {
+	SessionID string `json:"session_id"`
+}
+
+// Session returns the id of the session that the call is about.
+func (p SessionParams) Session() string { return p.SessionID }
+
+// CapabilitiesParams are those of client.capabilities.
+type CapabilitiesParams struct {
+	ServerRequests bool `json:"server_requests,omitempty"`
+}
+
+// ListParams are those of session.list.
+type ListParams struct {
+	Scope         string `json:"scope,omitempty"`
+	Limit         *int   `json:"limit,omitempty"`
+	Title         string `json:"title,omitempty"`
+	IncludeHidden bool   `json:"include_hidden,omitempty"` // no session is hidden
+}
+
+// CreateParams are those of session.create.
+type CreateParams struct {
+	Agent     string `json:"agent,omitempty"`
+	Project   string `json:"project,omitempty"`
+	RequestID string `json:"request_id,omitempty"`
+	Title     string `json:"title,omitempty"`
+	Source    string `json:"source,omitempty"`
+	Model     string `json:"model,omitempty"`
+}
+
+// ResumeParams are those of session.resume.
+type ResumeParams struct {
+	SessionParams
+	OmitMessages bool `json:"omit_messages,omitempty"`
+
+	// Hermes's clients send these, and they have no effect there either.
+	Source       string `json:"source,omitempty"`
+	DeferHistory bool   `json:"defer_history,omitempty"`
+	Cols         int    `json:"cols,omitempty"`
+}
+
+// DetachParams are those of session.detach.
+type DetachParams struct {
+	SessionParams
+	SubscriptionID string `json:"subscription_id"`
+	EndReason      string `json:"end_reason,omitempty"` // sessions outlive their viewers regardless
+}
+
+// HistoryParams are those of session.history.
+type HistoryParams struct {
+	SessionParams
+	Before int64 `json:"before"`
+}
+
+// SinceParams are those of session.events.since.
+type SinceParams struct {
+	SessionParams
+	LastSequence *int64 `json:"last_sequence,omitempty"`
+	LastSeen     int64  `json:"last_seen,omitempty"` // the older name
+	ReplayEpoch  string `json:"replay_epoch,omitempty"`
+}
+
+// TurnParams name one turn of a session.
+type TurnParams struct {
+	SessionParams
+	Generation int64 `json:"execution_generation"`
+}
+
+// SubmitParams are those of prompt.submit.
+type SubmitParams struct {
+	SessionParams
+	Text         string `json:"text"`
+	SubmissionID string `json:"submission_id,omitempty"`
+	InputID      string `json:"input_id,omitempty"` // another name for it
+	Queued       bool   `json:"queued,omitempty"`   // every prompt joins the queue
+}
+
+// AdmissionParams name one admission of a session.
+type AdmissionParams struct {
+	SessionParams
+	AdmissionID string `json:"admission_id"`
+}
+
+// ResolveParams are those of prompt.resolve_unknown.
+type ResolveParams struct {
+	AdmissionParams
+	Generation int64 `json:"execution_generation"`
+}
+
+// RespondParams are those of approval.respond.
+type RespondParams struct {
+	TurnParams
+	PromptID string `json:"prompt_id"`
+	Choice   string `json:"choice,omitempty"`
+	OptionID string `json:"option_id,omitempty"`
+}
+
+// OutputParams are those of tool.output.
+type OutputParams struct {
+	SessionParams
+	RowID  int64  `json:"row_id"`
+	Part   string `json:"part"`
+	Offset int    `json:"offset,omitempty"`
+}

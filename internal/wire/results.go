@@ -1,0 +1,171 @@
+package wire
+
+import "encoding/json"
+
+// Ref names a session on a desktop.
+type Ref struct {
+	ProfileID string `json:"profile_id"`
+	SessionID string `json:"session_id"`
+}
+
+// Status is where an admission is in its life.
+type Status string
+
+// The statuses of an admission.
+const (
+	Queued   Status = "queued"
+	Started  Status = "started"
+	Unknown  Status = "unknown"
+	Terminal Status = "terminal"
+)
+
+// Outcome is how an admission ended.
+type Outcome string
+
+// The outcomes of an admission.
+const (
+	Completed   Outcome = "completed"
+	Failed      Outcome = "failed"
+	Interrupted Outcome = "interrupted"
+	Cancelled   Outcome = "cancelled"
+)
+
+// Admission is the receipt for one accepted prompt.
+type Admission struct {
+	AdmissionID    string   `json:"admission_id"`
+	Ref            Ref      `json:"ref"`
+	Sequence       int64    `json:"sequence"`
+	Status         Status   `json:"status"`
+	Outcome        *Outcome `json:"outcome"`
+	AuthorityEpoch int64    `json:"authority_epoch"`
+	Generation     *int64   `json:"execution_generation"`
+}
+
+// Pending is an admission that has not ended.
+type Pending struct {
+	Admission
+	InputID       string `json:"input_id"`
+	Text          string `json:"text"`
+	TextTruncated bool   `json:"text_truncated,omitempty"`
+}
+
+// QueueState is the part of a session that changes with its queue.
+type QueueState struct {
+	StoredSessionID string    `json:"stored_session_id"`
+	Pending         []Pending `json:"pending"`
+	AuthorityEpoch  int64     `json:"authority_epoch"`
+	DesktopProtocol string    `json:"desktop_protocol"`
+	Running         bool      `json:"running"`
+	Generation      int64     `json:"execution_generation"`
+	Revision        int64     `json:"revision"`
+}
+
+// Info is the rest of what there is to say about a session.
+type Info struct {
+	DesktopProtocol string  `json:"desktop_protocol"`
+	Agent           string  `json:"agent"`
+	Project         string  `json:"project"`
+	Cwd             string  `json:"cwd"`
+	Title           string  `json:"title"`
+	Source          string  `json:"source"`
+	Model           string  `json:"model"`
+	Mode            string  `json:"mode"`
+	Lazy            bool    `json:"lazy"`
+	AgentError      string  `json:"agent_error"`
+	StartedAt       float64 `json:"started_at"`
+	LastActiveAt    float64 `json:"last_active_at"`
+}
+
+// Page is a run of the transcript, oldest first. Each item is a Message.
+type Page struct {
+	Messages []json.RawMessage `json:"messages"`
+	HasOlder bool              `json:"has_older"`
+}
+
+// Snapshot is a session as it was at LastSequence.
+type Snapshot struct {
+	QueueState
+	Page
+	SessionID       string     `json:"session_id"`
+	MessageCount    int64      `json:"message_count"`
+	MessagesOmitted bool       `json:"messages_omitted,omitempty"`
+	ReplayEpoch     string     `json:"replay_epoch"`
+	LastSequence    int64      `json:"last_sequence"`
+	SubscriptionID  string     `json:"subscription_id"`
+	Prompts         []Approval `json:"prompts"`
+	Info            Info       `json:"info"`
+}
+
+// Replay is a page of events. It has each fact under both of Hermes's names.
+type Replay struct {
+	Events           []json.RawMessage `json:"events"`
+	Count            int               `json:"count"`
+	HasMore          bool              `json:"has_more"`
+	LastSequence     int64             `json:"last_sequence"`
+	LatestSeq        int64             `json:"latest_seq"`
+	ReplayEpoch      string            `json:"replay_epoch"`
+	Epoch            string            `json:"epoch"`
+	SnapshotRequired bool              `json:"snapshot_required"`
+	Truncated        bool              `json:"truncated"`
+}
+
+// Handle is a session's counters.
+type Handle struct {
+	Ref            Ref    `json:"ref"`
+	InstanceID     string `json:"instance_id"`
+	AuthorityEpoch int64  `json:"authority_epoch"`
+	Revision       int64  `json:"revision"`
+	Generation     int64  `json:"execution_generation"`
+	ExecutionState string `json:"execution_state"`
+}
+
+// List is the result of session.list.
+type List struct {
+	Sessions []ListRow `json:"sessions"`
+	Scope    string    `json:"scope"`
+}
+
+// ListRow is one session in a List.
+type ListRow struct {
+	SessionID    string  `json:"session_id"`
+	ID           string  `json:"id"`
+	Title        string  `json:"title"`
+	Source       string  `json:"source"`
+	StartedAt    float64 `json:"started_at"`
+	LastActiveAt float64 `json:"last_active_at"`
+	MessageCount int64   `json:"message_count"`
+	Running      bool    `json:"running"`
+	Model        string  `json:"model,omitempty"`
+	Agent        string  `json:"agent"`
+	Project      string  `json:"project"`
+}
+
+// Detached is the result of session.detach.
+type Detached struct {
+	SessionID      string `json:"session_id"`
+	SubscriptionID string `json:"subscription_id"`
+	Detached       bool   `json:"detached"`
+}
+
+// Answered is the result of approval.respond.
+type Answered struct {
+	Status   string `json:"status"` // resolved or already_resolved
+	PromptID string `json:"prompt_id"`
+}
+
+// Runtime is the result of runtime.describe.
+type Runtime struct {
+	InstanceID     string              `json:"instance_id"`
+	ProfileID      string              `json:"profile_id"`
+	AuthorityEpoch int64               `json:"authority_epoch"`
+	Capabilities   []string            `json:"capabilities"`
+	SessionCreate  map[string][]string `json:"session_create"`
+	Skin           struct{}            `json:"skin"`
+}
+
+// Output is the result of tool.output. Offsets and sizes count bytes.
+type Output struct {
+	Text       string `json:"text"`
+	NextOffset int    `json:"next_offset"`
+	Size       int    `json:"size"`
+}
