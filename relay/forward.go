@@ -1,0 +1,111 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+)
+
+// Only these headers cross the relay. A desktop must not see a caller's
+// credential, nor speak for the relay on the web app's origin.
+var (
+	requestHeaders  = []string{"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions"}
+	responseHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Accept", "Sec-Websocket-Protocol", "Sec-Websocket-Extensions", "Content-Length"}
+)
+
+// forwardRPC carries the session wire between a caller and a desktop, unread.
+func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.Caller) error {
+	d, err := r.connectedDesktop(req.PathValue("host"))
+	if err != nil {
+		return err
+	}
+	if req.Method != http.MethodPost && !strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
+		return api.InvalidRequest.Errorf("Open this route as a WebSocket, or POST one call to it.")
+	}
+	body, err := httpx.ReadBody(w, req)
+	if err != nil {
+		return err
+	}
+	identity, err := json.Marshal(caller)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	defer context.AfterFunc(d.connected, cancel)()
+
+	var failure error
+	proxy := httputil.ReverseProxy{
+		Transport: d.transport,
+		Rewrite: func(p *httputil.ProxyRequest) {
+			p.Out.URL, p.Out.Host = &url.URL{Scheme: "http", Host: "desktop", Path: api.RPCPath}, ""
+			p.Out.Header = only(p.Out.Header, requestHeaders)
+			p.Out.Header.Set(api.CallerHeader, string(identity))
+			for _, protocol := range subprotocols(req) {
+				if !strings.HasPrefix(protocol, bearerProtocol) {
+					p.Out.Header.Add("Sec-Websocket-Protocol", protocol)
+				}
+			}
+			p.Out.Body, p.Out.ContentLength, p.Out.TransferEncoding, p.Out.Trailer = http.NoBody, int64(len(body)), nil, nil
+			if len(body) > 0 {
+				p.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
+		},
+		ModifyResponse: vetRPCResponse,
+		ErrorHandler:   func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
+		ErrorLog:       slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
+	}
+	proxy.ServeHTTP(w, req.WithContext(ctx))
+	if _, ok := errors.AsType[*api.Problem](failure); ok || failure == nil {
+		return failure
+	}
+	r.cfg.Log.Debug("forwarding failed", "host", req.PathValue("host"), "err", failure)
+	return api.HostOffline.Errorf("The desktop did not answer. Try again with the same ids.")
+}
+
+func (r *Relay) connectedDesktop(id string) (*desktop, error) {
+	if d, ok := r.desktops.get(id); ok {
+		return d, nil
+	}
+	if host, ok := r.directory.Host(id); ok {
+		return nil, api.HostOffline.Errorf("The desktop %s is offline. Wake it, and check that `tailgate up` runs there.", host.Name)
+	}
+	return nil, api.NotFound.Errorf("There is no desktop with that id. See GET /v1/hosts.")
+}
+
+// vetRPCResponse keeps a desktop to the answers that the wire has. With a
+// redirect, say, it could aim the caller's credential at another desktop.
+func vetRPCResponse(resp *http.Response) error {
+	resp.Header, resp.Trailer = only(resp.Header, responseHeaders), nil
+	switch resp.StatusCode {
+	case http.StatusSwitchingProtocols:
+		return nil
+	case http.StatusOK:
+		resp.Header.Set("Content-Type", "application/json")
+		return nil
+	case http.StatusBadRequest, http.StatusUpgradeRequired:
+		return api.InvalidRequest.Errorf("That is not a valid WebSocket handshake.")
+	}
+	return fmt.Errorf("the desktop answered %d", resp.StatusCode)
+}
+
+func only(header http.Header, names []string) http.Header {
+	for name := range header {
+		if !slices.Contains(names, name) {
+			delete(header, name)
+		}
+	}
+	return header
+}

@@ -1,0 +1,141 @@
+package relay
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/web"
+)
+
+const bearerProtocol = "bearer."
+
+type sourceKey struct{}
+
+// Handler returns the handler for one listener. source says where each of its
+// requests came from; a request that it fails for is refused.
+func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Handler {
+	return httpx.Handler(r.cfg.Log, func(w http.ResponseWriter, req *http.Request) error {
+		from, err := source(req)
+		if err != nil {
+			return err
+		}
+		if err := checkAddressing(req, from.Door, r.cfg.Addresses()); err != nil {
+			return err
+		}
+		r.mux.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), sourceKey{}, from)))
+		return nil
+	})
+}
+
+func (r *Relay) newMux() *http.ServeMux {
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
+	for _, route := range r.routes() {
+		mux.Handle(route.Pattern, r.guard(route))
+		method, path, _ := strings.Cut(route.Pattern, " ")
+		methods[path] = append(methods[path], method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			httpx.WriteProblem(w, api.MethodNotAllowed.Errorf("Use %s for %s.", strings.Join(allowed, " or "), path))
+		})
+	}
+	mux.HandleFunc("/v1/", func(w http.ResponseWriter, _ *http.Request) {
+		httpx.WriteProblem(w, api.NotFound.Errorf("There is no such route. See docs/api.md."))
+	})
+	mux.Handle("/", web.Handler())
+	return mux
+}
+
+// guard serves a route to the callers that its rule allows, for as long as
+// their credential lasts.
+func (r *Relay) guard(route httpx.Route) http.Handler {
+	return httpx.Handler(r.cfg.Log, func(w http.ResponseWriter, req *http.Request) error {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		from, _ := req.Context().Value(sourceKey{}).(api.Source)
+		if from.Door == api.DoorSocket {
+			return route.Serve(w, req, api.DeskCaller())
+		}
+		if nobody := (api.Caller{From: from}); route.Allow(nobody) {
+			return route.Serve(w, req, nobody)
+		}
+		caller, life, err := r.authority.Authenticate(bearerToken(req), from)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithCancel(req.Context())
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		return route.Serve(w, req.WithContext(ctx), caller)
+	})
+}
+
+func bearerToken(req *http.Request) string {
+	if scheme, token, ok := strings.Cut(req.Header.Get("Authorization"), " "); ok && strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	for _, protocol := range subprotocols(req) {
+		if token, ok := strings.CutPrefix(protocol, bearerProtocol); ok {
+			return token
+		}
+	}
+	return ""
+}
+
+func subprotocols(req *http.Request) []string {
+	return strings.FieldsFunc(strings.Join(req.Header.Values("Sec-WebSocket-Protocol"), ","),
+		func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+}
+
+// checkAddressing refuses what a page on another site can make a browser send:
+// a request under a name that was rebound to this machine, or from another origin.
+func checkAddressing(req *http.Request, door api.Door, addresses api.Addresses) error {
+	var own []string // the origins that a page asking by this Host may have
+	if door != api.DoorSocket {
+		origins := originsOf(req, door, addresses)
+		i := slices.IndexFunc(origins, func(origin string) bool { return namesHost(origin, req.Host) })
+		if i < 0 {
+			return api.BadHost.Errorf("Tailgate is not served under the name %.200q. Use the address that `tailgate status` shows, or start it with --public-url.", req.Host)
+		}
+		own = []string{origins[i], addresses.Public} // a proxy may have rewritten Host
+	}
+	for _, origin := range req.Header.Values("Origin") {
+		if origin == "" || !slices.Contains(own, strings.ToLower(origin)) {
+			return api.BadOrigin.Errorf("A page at %.200q may not call Tailgate. Open Tailgate at its own address.", origin)
+		}
+	}
+	return nil
+}
+
+// originsOf returns the origins that lead to the listener of req.
+func originsOf(req *http.Request, door api.Door, addresses api.Addresses) []string {
+	if door != api.DoorLocal {
+		return []string{addresses.Public, addresses.Tailnet}
+	}
+	origins := []string{addresses.Public}
+	if local, ok := req.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
+		host := strings.TrimSuffix(local.String(), ":80")
+		origins = append(origins, "http://"+host)
+		if local.IP.IsLoopback() {
+			_, port, _ := net.SplitHostPort(local.String())
+			origins = append(origins, strings.TrimSuffix("http://localhost:"+port, ":80"))
+		}
+	}
+	return origins
+}
+
+func namesHost(origin, host string) bool {
+	scheme, name, ok := strings.Cut(origin, "://")
+	defaultPort := ":80"
+	if scheme == "https" {
+		defaultPort = ":443"
+	}
+	return ok && strings.EqualFold(name, strings.TrimSuffix(host, defaultPort))
+}

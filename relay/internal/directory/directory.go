@@ -1,0 +1,154 @@
+// Package directory is the relay's list of desktops and of what they share.
+// Desktops are the authority: the list is a copy, kept on disk only so that it
+// can be shown while they are away.
+package directory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+)
+
+// Directory is safe for concurrent use.
+type Directory struct {
+	db      *sqlite.DB
+	log     *slog.Logger
+	changes watch.Keys[Key]
+	stop    context.CancelFunc
+	saver   sync.WaitGroup
+
+	mu    sync.RWMutex
+	hosts map[string]*host
+}
+
+type host struct {
+	api.Host
+	catalog  api.Catalog
+	sessions map[string]api.Session
+}
+
+// Key names a part of the directory that has changed.
+type Key struct {
+	part part
+	id   string
+}
+
+type part int
+
+const (
+	hostPart part = iota
+	catalogPart
+	sessionPart
+)
+
+// Event is a change, as /v1/events sends it.
+type Event struct {
+	Name string
+	Data any
+}
+
+// Open loads the directory, with every desktop offline.
+func Open(db *sqlite.DB, log *slog.Logger) (*Directory, error) {
+	if err := db.Migrate("directory", migrations); err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	d := &Directory{db: db, log: log, stop: stop, hosts: map[string]*host{}}
+	if err := d.load(); err != nil {
+		stop()
+		return nil, fmt.Errorf("loading the directory: %w", err)
+	}
+	unsaved := d.Watch()
+	d.saver.Go(func() { d.saveUntil(ctx, unsaved) })
+	return d, nil
+}
+
+// Close saves what has changed.
+func (d *Directory) Close() {
+	d.stop()
+	d.saver.Wait()
+}
+
+// Host returns one desktop.
+func (d *Directory) Host(id string) (api.Host, bool) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	h, ok := d.hosts[id]
+	if !ok {
+		return api.Host{}, false
+	}
+	return h.current(), true
+}
+
+func (h *host) current() api.Host {
+	current := h.Host
+	if current.Online {
+		current.LastSeen = sqlite.Now()
+	}
+	return current
+}
+
+// List returns the whole directory.
+func (d *Directory) List() api.Directory {
+	all := api.Directory{Hosts: []api.Host{}, Agents: []api.Agent{}, Projects: []api.Project{}, Sessions: []api.Session{}}
+	d.mu.RLock()
+	for _, h := range d.hosts {
+		all.Hosts = append(all.Hosts, h.current())
+		all.Agents = append(all.Agents, h.catalog.Agents...)
+		all.Projects = append(all.Projects, h.catalog.Projects...)
+		for _, session := range h.sessions {
+			all.Sessions = append(all.Sessions, session)
+		}
+	}
+	d.mu.RUnlock()
+
+	slices.SortFunc(all.Hosts, func(a, b api.Host) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all.Agents, func(a, b api.Agent) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(all.Projects, func(a, b api.Project) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(all.Sessions, func(a, b api.Session) int {
+		return cmp.Or(b.LastActiveAt.Compare(a.LastActiveAt), cmp.Compare(a.ID, b.ID))
+	})
+	return all
+}
+
+// Watch starts collecting changes. Call it before List, so that none is missed.
+func (d *Directory) Watch() *watch.Watcher[Key] { return d.changes.Watch() }
+
+// Describe returns the present state of each changed part.
+func (d *Directory) Describe(keys []Key) []Event {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	var events []Event
+	for _, key := range keys {
+		gone := map[string]string{"id": key.id}
+		switch h, listed := d.hosts[key.id]; {
+		case key.part == sessionPart:
+			if session, ok := d.sessionLocked(key.id); ok {
+				events = append(events, Event{"session", session})
+			} else {
+				events = append(events, Event{"session.removed", gone})
+			}
+		case !listed:
+			events = append(events, Event{"host.removed", gone})
+		case key.part == hostPart:
+			events = append(events, Event{"host", h.current()})
+		default:
+			events = append(events, Event{"catalog", h.catalog})
+		}
+	}
+	return events
+}
+
+func (d *Directory) sessionLocked(id string) (session api.Session, ok bool) {
+	if h, listed := d.hosts[api.HostOf(id)]; listed {
+		session, ok = h.sessions[id]
+	}
+	return session, ok
+}

@@ -1,0 +1,56 @@
+package relay
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/relay/internal/directory"
+)
+
+const pingInterval = 10 * time.Second
+
+// list returns the handler for one part of the directory.
+func list[T any](r *Relay, plural string, part func(api.Directory) []T) func(http.ResponseWriter, *http.Request, api.Caller) error {
+	return func(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {
+		return httpx.WriteJSON(w, map[string][]T{plural: part(r.directory.List())})
+	}
+}
+
+// serveEvents streams the directory and its changes as server-sent events.
+func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, _ api.Caller) error {
+	changes := r.directory.Watch()
+	defer changes.Close()
+	ping := time.NewTicker(pingInterval)
+	defer ping.Stop()
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // for nginx behind --public-url
+	events := []directory.Event{{Name: "snapshot", Data: r.directory.List()}}
+	for sendEvents(w, events) {
+		select {
+		case <-changes.Ready:
+			events = r.directory.Describe(changes.Take())
+		case <-ping.C:
+			events = []directory.Event{{Name: "ping", Data: struct{}{}}}
+		case <-req.Context().Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+func sendEvents(w http.ResponseWriter, events []directory.Event) (ok bool) {
+	var chunk []byte
+	for _, event := range events {
+		data, err := json.Marshal(event.Data)
+		if err != nil {
+			return false
+		}
+		chunk = fmt.Appendf(chunk, "event: %s\ndata: %s\n\n", event.Name, data)
+	}
+	return httpx.Flush(w, chunk) == nil
+}

@@ -1,0 +1,81 @@
+// Package relay is the switchboard. It authenticates every request, knows what
+// each desktop shares, and forwards requests to that desktop with the caller
+// attached. It never parses the session wire and stores no transcript.
+package relay
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/version"
+	"github.com/tailgate-dev/tailgate/pairing"
+	"github.com/tailgate-dev/tailgate/relay/internal/directory"
+)
+
+// Config is what a Relay needs. Every field is required.
+type Config struct {
+	// Dir is the folder for the relay's database.
+	Dir string
+	// Addresses returns the addresses that the relay is reachable at now.
+	Addresses func() api.Addresses
+	Log       *slog.Logger
+}
+
+// Relay serves the HTTP API and the web app.
+type Relay struct {
+	cfg       Config
+	db        *sqlite.DB
+	authority *pairing.Authority
+	directory *directory.Directory
+	desktops  desktops
+	mux       *http.ServeMux
+}
+
+// Open loads a relay's state, creating it if need be.
+func Open(cfg Config) (*Relay, error) {
+	db, err := sqlite.Open(filepath.Join(cfg.Dir, "relay.db"))
+	if err != nil {
+		return nil, err
+	}
+	r := &Relay{cfg: cfg, db: db}
+	if r.authority, err = pairing.Open(pairing.Config{DB: db, Addresses: cfg.Addresses, Log: cfg.Log}); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if r.directory, err = directory.Open(db, cfg.Log); err != nil {
+		r.authority.Close()
+		return nil, errors.Join(err, db.Close())
+	}
+	r.mux = r.newMux()
+	return r, nil
+}
+
+// Close releases the relay's state. Its requests and desktops must have ended.
+func (r *Relay) Close() error {
+	r.directory.Close()
+	r.authority.Close()
+	return r.db.Close()
+}
+
+func (r *Relay) routes() []httpx.Route {
+	readers := api.Holding(api.SessionsRead)
+	return slices.Concat(r.authority.Routes(), []httpx.Route{
+		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
+		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
+		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},
+		{Pattern: "GET /v1/projects", Allow: readers, Handle: list(r, "projects", func(d api.Directory) []api.Project { return d.Projects })},
+		{Pattern: "GET /v1/sessions", Allow: readers, Handle: list(r, "sessions", func(d api.Directory) []api.Session { return d.Sessions })},
+		{Pattern: "GET /v1/events", Allow: readers, Handle: r.serveEvents},
+		{Pattern: "GET /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
+		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
+	})
+}
+
+func serveHealth(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {
+	return httpx.WriteJSON(w, map[string]any{"ok": true, "version": version.String()})
+}
