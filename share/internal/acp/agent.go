@@ -1,0 +1,191 @@
+// Package acp drives a program that speaks version 1 of the Agent Client
+// Protocol, and smooths over the ways in which real agents differ.
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+	"github.com/tailgate-dev/tailgate/share/internal/proc"
+)
+
+const (
+	// cancelGrace is how long an agent has to end a turn before it is stopped.
+	cancelGrace = 10 * time.Second
+	maxReason   = 600
+)
+
+// client is the client side of one agent process. It implements agent.Agent.
+type client struct {
+	name     string
+	process  *proc.Process
+	conn     conn
+	listener agent.Listener
+
+	conversation string // set before Start returns
+
+	done    chan struct{}
+	readErr error // set before done is closed
+
+	// Owned by the reader.
+	unsaid  []agent.Chunk
+	tools   map[string]*toolCall // nil once a call is over
+	toolsOf int                  // the turn that tools belongs to
+
+	mu    sync.Mutex
+	turns int
+	turn  context.Context            // of the running prompt, or nil
+	asked map[string]json.RawMessage // request ids, by prompt id
+}
+
+func (c *client) read() {
+	c.readErr = c.conn.readFrom(c.process.Stdout, c)
+	c.process.Stop()
+	close(c.done)
+}
+
+func (c *client) Conversation() string { return c.conversation }
+
+func (c *client) Done() <-chan struct{} { return c.done }
+
+func (c *client) Stop() {
+	c.process.Stop()
+	<-c.done
+}
+
+// call makes a request, and decodes its result unless that is nil.
+func (c *client) call(ctx context.Context, method string, params, result any) error {
+	response, err := c.conn.request(method, params)
+	if err != nil {
+		c.Stop()
+		return c.gone()
+	}
+	return c.await(ctx, response, result)
+}
+
+func (c *client) await(ctx context.Context, response <-chan message, result any) error {
+	var m message
+	select {
+	case m = <-response:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.done:
+		if len(response) == 0 {
+			return c.gone()
+		}
+		m = <-response
+	}
+	if m.Error != nil {
+		return m.Error
+	}
+	if result != nil && len(m.Result) > 0 {
+		decodeLeniently(m.Result, result)
+	}
+	return nil
+}
+
+// decodeLeniently fills in whatever fits. A field of an unexpected type is
+// left empty, which is better than losing the message that holds it.
+func decodeLeniently(data json.RawMessage, v any) { _ = json.Unmarshal(data, v) }
+
+func (c *client) Prompt(ctx context.Context, prompt string) error {
+	if ctx.Err() != nil {
+		return agent.ErrInterrupted
+	}
+	c.beginTurn(ctx)
+	defer c.endTurn()
+
+	// A write can block on an agent that has stopped reading, so force has its own timer.
+	patience, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(cancelGrace):
+			c.process.Stop()
+		case <-patience.Done():
+		}
+	})()
+
+	response, err := c.conn.request("session/prompt", map[string]any{
+		"sessionId": c.conversation,
+		"prompt":    []map[string]string{{"type": "text", "text": prompt}},
+	})
+	var result struct{ StopReason string }
+	if err != nil {
+		c.Stop()
+		err = c.gone()
+	} else if err = c.await(ctx, response, &result); err != nil && errors.Is(err, context.Cause(ctx)) {
+		_ = c.conn.send(outgoing{Method: "session/cancel", Params: map[string]string{"sessionId": c.conversation}})
+		c.declineAll() // Gemini does not end a turn while a request of its own is open
+		err = c.await(patience, response, &result)
+	}
+	return c.verdict(ctx, result.StopReason, err)
+}
+
+func (c *client) beginTurn(ctx context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.turns++
+	c.turn = ctx
+}
+
+func (c *client) endTurn() {
+	c.mu.Lock()
+	c.turn = nil
+	c.mu.Unlock()
+	c.declineAll()
+}
+
+func (c *client) turnsBegun() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.turns
+}
+
+func (c *client) verdict(ctx context.Context, stopReason string, err error) error {
+	switch {
+	case stopReason == "cancelled", ctx.Err() != nil && err != nil:
+		return agent.ErrInterrupted
+	case err != nil:
+		return c.explain(err)
+	case stopReason == "refusal":
+		return agent.Failf("%s refused to go on. Put the request another way.", c.name)
+	case stopReason == "max_tokens", stopReason == "max_turn_requests":
+		return agent.Failf("%s stopped at its limit for one turn (%s). Ask it to continue.", c.name, stopReason)
+	}
+	return nil
+}
+
+// explain adds the next step to an agent's refusal.
+func (c *client) explain(err error) error {
+	refusal, ok := errors.AsType[*rpcError](err)
+	switch {
+	case !ok:
+		return err
+	case refusal.Code == codeAuthRequired:
+		return agent.Failf("%s wants you to sign in (%s). Run it once in a terminal on the desktop and sign in, then send your prompt again.",
+			c.name, text.Line(refusal.Error(), maxReason))
+	}
+	return agent.Failf("%s reported an error: %s", c.name, text.Line(refusal.Error(), maxReason))
+}
+
+var terminalColours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// gone explains why a stopped agent did not answer.
+func (c *client) gone() error {
+	if errors.Is(c.readErr, errLineTooLong) {
+		return agent.Failf("%s was stopped because %v. Ask for less output.", c.name, c.readErr)
+	}
+	status, stderr := c.process.Exit()
+	if stderr = terminalColours.ReplaceAllString(stderr, ""); stderr != "" {
+		_, last := text.Cut(stderr, max(0, len(stderr)-maxReason))
+		status += ": " + text.Line(last, 2*maxReason)
+	}
+	return agent.Failf("%s exited (%s). Run its command in a terminal on the desktop to see why; `tailgate agent list` shows it.", c.name, status)
+}

@@ -1,0 +1,156 @@
+package acp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+const (
+	// maxLine is the size of the longest line that an agent may write.
+	maxLine      = 64 << 20
+	writeTimeout = 30 * time.Second
+
+	codeAuthRequired   = -32000
+	codeMethodNotFound = -32601
+)
+
+var errLineTooLong = fmt.Errorf("it wrote a line of more than %d MiB", maxLine>>20)
+
+// message is any JSON-RPC message.
+type message struct {
+	JSONRPC string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  json.RawMessage `json:"params,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *rpcError       `json:"error,omitempty"`
+}
+
+// rpcError is an agent's refusal, or ours.
+type rpcError struct {
+	Code    int             `json:"code"`
+	Message string          `json:"message"`
+	Data    json.RawMessage `json:"data,omitempty"`
+}
+
+func (e *rpcError) Error() string {
+	var data struct{ Details, Message string }
+	if json.Unmarshal(e.Data, &data) == nil && data.Details+data.Message != "" {
+		return e.Message + ": " + data.Details + data.Message
+	}
+	return e.Message
+}
+
+type deadlineWriter interface {
+	io.Writer
+	SetWriteDeadline(time.Time) error
+}
+
+// conn is JSON-RPC on lines. It is written by hand because the Go SDK closes
+// its connection on a burst of updates or a long line; this one slows the agent.
+type conn struct {
+	writing sync.Mutex
+	out     deadlineWriter
+
+	mu      sync.Mutex
+	lastID  int
+	waiting map[string]chan<- message
+}
+
+// request sends a request, and returns the channel that its response will come on.
+func (c *conn) request(method string, params any) (<-chan message, error) {
+	response := make(chan message, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := strconv.Itoa(c.lastID)
+	c.waiting[id] = response
+	c.mu.Unlock()
+	return response, c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params})
+}
+
+// outgoing is a message before its parts are encoded.
+type outgoing struct {
+	JSONRPC string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  any             `json:"params,omitempty"`
+	Result  any             `json:"result,omitempty"`
+	Error   *rpcError       `json:"error,omitempty"`
+}
+
+func (c *conn) send(m outgoing) error {
+	m.JSONRPC = "2.0"
+	line, err := wire.Marshal(m)
+	if err != nil {
+		return err
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_ = c.out.SetWriteDeadline(time.Now().Add(writeTimeout)) // Windows pipes have none
+	_, err = c.out.Write(append(line, '\n'))
+	return err
+}
+
+// handler takes the requests and notifications of an agent.
+type handler interface {
+	handle(message)
+	// flush is called before a response is delivered or more input is awaited.
+	flush()
+}
+
+// readFrom dispatches messages until the input ends. Lines that are not
+// JSON-RPC are noise from a chatty program, and are skipped.
+func (c *conn) readFrom(in io.Reader, h handler) error {
+	defer h.flush()
+	lines := bufio.NewReaderSize(in, 64<<10)
+	for {
+		if buffered, _ := lines.Peek(lines.Buffered()); bytes.IndexByte(buffered, '\n') < 0 {
+			h.flush()
+		}
+		line, err := readLine(lines)
+		if err != nil {
+			return err
+		}
+		var m message
+		if json.Unmarshal(line, &m) != nil {
+			continue
+		}
+		if m.Method != "" {
+			h.handle(m)
+			continue
+		}
+		h.flush()
+		c.mu.Lock()
+		if response, ok := c.waiting[string(m.ID)]; ok {
+			delete(c.waiting, string(m.ID))
+			response <- m
+		}
+		c.mu.Unlock()
+	}
+}
+
+// readLine returns a line that is valid until the next read.
+func readLine(r *bufio.Reader) ([]byte, error) {
+	var long []byte
+	for {
+		part, err := r.ReadSlice('\n')
+		if long == nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return part, err
+		}
+		if long = append(long, part...); len(long) > maxLine {
+			return nil, errLineTooLong
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return long, err
+		}
+	}
+}

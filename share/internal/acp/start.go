@@ -1,0 +1,172 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/version"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+	"github.com/tailgate-dev/tailgate/share/internal/proc"
+)
+
+const (
+	protocolVersion = 1
+	startTimeout    = 90 * time.Second
+)
+
+// Program is how to run an agent.
+type Program struct {
+	Command []string
+	Env     []string // the whole environment
+	// Mode is the mode to start in. Empty means the one that asks before it acts.
+	Mode string
+}
+
+// askingModes gives, by the name that an agent calls itself, the mode in which
+// it asks its client before it acts.
+var askingModes = map[string]string{
+	"gemini-cli":                            "default",
+	"@agentclientprotocol/claude-agent-acp": "default",
+	"@agentclientprotocol/codex-acp":        "read-only",
+}
+
+// AskingEnv returns the variables that make agents ask first, where no mode
+// does. Every agent gets them, since a command may be a wrapper of any name.
+func AskingEnv() []string {
+	return []string{
+		`OPENCODE_PERMISSION={"bash":"ask","edit":"ask","webfetch":"ask","external_directory":"ask"}`,
+	}
+}
+
+// Start runs program and opens a conversation with it.
+func Start(ctx context.Context, program Program, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
+	process, err := proc.Start(program.Command, spec.Cwd, program.Env)
+	if err != nil {
+		return nil, agent.Failf("%s could not be started (%v). Check its command with `tailgate agent list`.", spec.Agent, err)
+	}
+	c := &client{
+		name: spec.Agent, process: process, listener: listener, done: make(chan struct{}),
+		conn:  conn{out: process.Stdin, waiting: map[string]chan<- message{}},
+		tools: map[string]*toolCall{}, asked: map[string]json.RawMessage{},
+	}
+	go c.read()
+
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
+		agent.Failf("%s did not answer within %v. Check that its command speaks ACP; `tailgate agent list` shows it.", spec.Agent, startTimeout))
+	defer cancel()
+	if err := c.open(ctx, program, spec); err != nil {
+		c.Stop()
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+type greeting struct {
+	ProtocolVersion   int
+	AgentInfo         struct{ Name string }
+	AgentCapabilities struct {
+		LoadSession         bool
+		SessionCapabilities struct{ Resume *struct{} }
+	}
+}
+
+// opened is the result of the methods that open a conversation.
+type opened struct {
+	SessionID     string
+	Modes         *struct{ CurrentModeID string }
+	Models        *struct{ CurrentModelID string }
+	ConfigOptions configOptions
+}
+
+type configOption struct{ ID, Category, CurrentValue string }
+
+type configOptions []configOption
+
+func (options configOptions) in(category string) (option configOption) {
+	if i := slices.IndexFunc(options, func(o configOption) bool { return o.Category == category }); i >= 0 {
+		option = options[i]
+	}
+	return option
+}
+
+func (c *client) open(ctx context.Context, program Program, spec agent.Spec) error {
+	var hello greeting
+	err := c.call(ctx, "initialize", map[string]any{
+		"protocolVersion":    protocolVersion,
+		"clientCapabilities": map[string]any{"fs": map[string]bool{"readTextFile": false, "writeTextFile": false}, "terminal": false},
+		"clientInfo":         map[string]string{"name": "tailgate", "version": version.String()},
+	}, &hello)
+	if err != nil {
+		return err
+	}
+	if hello.ProtocolVersion != protocolVersion {
+		return agent.Failf("%s speaks version %d of ACP, and Tailgate version %d. Upgrade the older of the two.", c.name, hello.ProtocolVersion, protocolVersion)
+	}
+	state, err := c.openConversation(ctx, hello, spec)
+	if err != nil {
+		return err
+	}
+	c.conversation = state.SessionID
+	return c.configure(ctx, state, cmp.Or(program.Mode, askingModes[hello.AgentInfo.Name]), spec.Model)
+}
+
+// openConversation carries on the earlier conversation if the agent can, and
+// otherwise starts one.
+func (c *client) openConversation(ctx context.Context, hello greeting, spec agent.Spec) (opened, error) {
+	method := ""
+	if hello.AgentCapabilities.SessionCapabilities.Resume != nil {
+		method = "session/resume"
+	} else if hello.AgentCapabilities.LoadSession {
+		method = "session/load"
+	}
+	var state opened
+	if spec.Conversation != "" && method != "" {
+		err := c.call(ctx, method, map[string]any{"sessionId": spec.Conversation, "cwd": spec.Cwd, "mcpServers": []any{}}, &state)
+		if refusal, refused := errors.AsType[*rpcError](err); !refused || refusal.Code == codeAuthRequired {
+			state.SessionID = spec.Conversation
+			return state, err
+		}
+	}
+	err := c.call(ctx, "session/new", map[string]any{"cwd": spec.Cwd, "mcpServers": []any{}}, &state)
+	if err == nil && state.SessionID == "" {
+		err = agent.Failf("%s opened no session. Check that its command speaks ACP; `tailgate agent list` shows it.", c.name)
+	}
+	return state, err
+}
+
+// configure sets the mode and the model. An agent that refuses the mode is not
+// used at all: it might act without asking.
+func (c *client) configure(ctx context.Context, state opened, mode, model string) error {
+	modeOption, modelOption := state.ConfigOptions.in("mode"), state.ConfigOptions.in("model")
+	facts := agent.Facts{Mode: modeOption.CurrentValue, Model: modelOption.CurrentValue}
+	if state.Modes != nil {
+		facts.Mode, modeOption = state.Modes.CurrentModeID, configOption{}
+	}
+	if state.Models != nil {
+		facts.Model = cmp.Or(facts.Model, state.Models.CurrentModelID)
+	}
+	for _, setting := range []struct {
+		what, want string
+		have       *string
+		option     configOption
+	}{{"mode", mode, &facts.Mode, modeOption}, {"model", model, &facts.Model, modelOption}} {
+		if setting.want == "" || setting.want == *setting.have {
+			continue
+		}
+		method, params := "session/set_"+setting.what, map[string]string{"sessionId": c.conversation, setting.what + "Id": setting.want}
+		if setting.option.ID != "" {
+			method, params = "session/set_config_option", map[string]string{"sessionId": c.conversation, "configId": setting.option.ID, "value": setting.want}
+		}
+		if err := c.call(ctx, method, params, nil); err != nil {
+			return agent.Failf("%s would not use the %s %q (%.200s). Choose one that it offers.", c.name, setting.what, setting.want, strings.TrimSuffix(err.Error(), "."))
+		}
+		*setting.have = setting.want
+	}
+	c.listener.Describe(facts)
+	return nil
+}

@@ -1,0 +1,108 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+const (
+	maxLabel    = 200
+	maxTerminal = 1 << 20 // of a command's streamed output
+)
+
+// toolPatch is what one message says about a tool call. Every field but the
+// id may be missing, and then keeps its value.
+type toolPatch struct {
+	ToolCallID string
+	Name       string
+	Title      string
+	Kind       string
+	Status     string
+	RawInput   json.RawMessage
+	RawOutput  json.RawMessage
+	Content    json.RawMessage // a list of toolContent; in a text chunk, one block
+	Meta       struct {
+		TerminalOutputDelta struct{ Data string } `json:"terminal_output_delta"` // from Codex
+	} `json:"_meta"`
+}
+
+type toolContent struct {
+	Type                   string
+	Content                block
+	Path, OldText, NewText string
+}
+
+// toolCall is the sum of the patches so far.
+type toolCall struct {
+	id, name, title, kind, status string
+	input                         json.RawMessage
+	note                          string // text that came before the call ran, which describes it
+	output, diff                  string
+}
+
+func (t *toolCall) apply(p toolPatch) {
+	t.id = p.ToolCallID
+	t.name, t.title = cmp.Or(p.Name, t.name), cmp.Or(p.Title, t.title)
+	t.kind, t.status = cmp.Or(p.Kind, t.kind, "other"), cmp.Or(p.Status, t.status, "pending")
+	if raw := string(p.RawInput); raw != "" && raw != "null" && raw != "{}" {
+		t.input = json.RawMessage(strings.ToValidUTF8(raw, "\uFFFD"))
+	}
+	if len(t.output) < maxTerminal {
+		t.output += p.Meta.TerminalOutputDelta.Data
+	}
+	said, diff := readContent(p.Content)
+	t.diff = cmp.Or(diff, t.diff)
+	if t.status == "pending" {
+		t.note = cmp.Or(said, t.note)
+		return
+	}
+	// Claude fences the same output in Markdown as content.
+	var plain string
+	decodeLeniently(p.RawOutput, &plain)
+	t.output = cmp.Or(plain, said, t.output)
+}
+
+func readContent(raw json.RawMessage) (said, diff string) {
+	var items []toolContent
+	decodeLeniently(raw, &items)
+	var texts, diffs []string
+	for _, item := range items {
+		switch item.Type {
+		case "content":
+			texts = append(texts, item.Content.String())
+		case "diff":
+			path := text.Line(item.Path, 4096) // a newline in it could pose as part of the diff
+			diffs = append(diffs, udiff.Unified(path, path, item.OldText, item.NewText))
+		}
+	}
+	return strings.Join(texts, "\n"), strings.Join(diffs, "")
+}
+
+func (t *toolCall) tool() wire.Tool {
+	return wire.Tool{
+		ToolID: text.Line(t.id, maxLabel), Name: text.Line(cmp.Or(t.name, t.kind), maxLabel), Context: text.Line(t.title, maxLabel),
+		Kind: text.Line(t.kind, maxLabel), Status: text.Line(t.status, maxLabel), IsError: t.status == wire.ToolFailed,
+		Args: t.input, ResultText: t.output, InlineDiff: t.diff,
+	}
+}
+
+// action returns what approving the call would allow, and the agent's account
+// of it. The input is preferred to the title, which an agent may shorten.
+func (t *toolCall) action() (command, description string) {
+	var input struct{ Command, Description string }
+	decodeLeniently(t.input, &input)
+	description = cmp.Or(t.note, input.Description)
+	switch {
+	case t.kind == "execute" && input.Command != "":
+		return input.Command, description
+	case t.diff == "" && t.input != nil:
+		return t.title + "\n" + string(t.input), description
+	}
+	return t.title, description
+}

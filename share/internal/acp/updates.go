@@ -1,0 +1,117 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// maxTools bounds what is remembered of one turn's tool calls.
+const maxTools = 10_000
+
+// update is the union of the session updates that we use.
+type update struct {
+	toolPatch
+	SessionUpdate string
+	CurrentModeID string
+	ConfigOptions configOptions
+}
+
+// block is a piece of content.
+type block struct {
+	Type, Text, URI string
+}
+
+func (b block) String() string {
+	switch b.Type {
+	case "text", "":
+		return b.Text
+	case "resource_link":
+		return b.URI
+	}
+	return fmt.Sprintf("[%.40s]", b.Type)
+}
+
+func (c *client) handle(m message) {
+	switch {
+	case m.Method == "session/update":
+		var params struct{ Update update }
+		decodeLeniently(m.Params, &params)
+		c.handleUpdate(params.Update)
+	case m.Method == "session/request_permission" && m.ID != nil:
+		c.flush()
+		c.handlePermission(m)
+	case m.Method == "$/cancel_request":
+		var params struct{ RequestID json.RawMessage }
+		decodeLeniently(m.Params, &params)
+		c.flush()
+		c.withdraw(params.RequestID)
+	case m.ID != nil:
+		c.reply(outgoing{ID: m.ID, Error: &rpcError{Code: codeMethodNotFound, Message: "Method not found"}})
+	}
+}
+
+// reply stops an agent that cannot be written to, since it would wait for ever.
+func (c *client) reply(m outgoing) {
+	if c.conn.send(m) != nil {
+		c.process.Stop()
+	}
+}
+
+func (c *client) handleUpdate(u update) {
+	if c.turnsBegun() == 0 {
+		return // the replay of a loaded conversation, which our own log has more faithfully
+	}
+	if reasoning := u.SessionUpdate == "agent_thought_chunk"; reasoning || u.SessionUpdate == "agent_message_chunk" {
+		var content block
+		decodeLeniently(u.Content, &content)
+		c.unsaid = append(c.unsaid, agent.Chunk{Text: content.String(), Reasoning: reasoning})
+		return
+	}
+	c.flush()
+	switch u.SessionUpdate {
+	case "tool_call":
+		c.patchTool(u.toolPatch)
+	case "tool_call_update":
+		if call, seen := c.turnTools()[u.ToolCallID]; call != nil || !seen {
+			c.patchTool(u.toolPatch)
+		}
+	case "session_info_update":
+		c.listener.Describe(agent.Facts{Title: u.Title})
+	case "current_mode_update":
+		c.listener.Describe(agent.Facts{Mode: u.CurrentModeID})
+	case "config_option_update":
+		c.listener.Describe(agent.Facts{Mode: u.ConfigOptions.in("mode").CurrentValue, Model: u.ConfigOptions.in("model").CurrentValue})
+	}
+}
+
+func (c *client) flush() {
+	if len(c.unsaid) > 0 {
+		c.listener.Say(c.unsaid)
+		clear(c.unsaid)
+		c.unsaid = c.unsaid[:0]
+	}
+}
+
+// turnTools returns the calls of this turn. Some models use an id again in the next.
+func (c *client) turnTools() map[string]*toolCall {
+	if turn := c.turnsBegun(); turn != c.toolsOf || len(c.tools) > maxTools {
+		c.toolsOf = turn
+		clear(c.tools)
+	}
+	return c.tools
+}
+
+func (c *client) patchTool(patch toolPatch) *toolCall {
+	tools := c.turnTools()
+	call := cmp.Or(tools[patch.ToolCallID], new(toolCall))
+	call.apply(patch)
+	tool := call.tool()
+	if tools[patch.ToolCallID] = call; tool.Over() {
+		tools[patch.ToolCallID] = nil
+	}
+	c.listener.Tool(tool)
+	return call
+}

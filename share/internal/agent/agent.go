@@ -1,0 +1,76 @@
+// Package agent is the contract between a session and whatever works behind it.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// Spec says what to start.
+type Spec struct {
+	Agent   string // names in the desktop's config
+	Project string
+	Cwd     string
+	Model   string // empty is the agent's default
+	// Conversation is the agent's own id for a conversation to carry on, or empty.
+	Conversation string
+}
+
+// Launcher starts an agent and waits until it can take a prompt. Its error is
+// shown to the user.
+type Launcher func(context.Context, Spec, Listener) (Agent, error)
+
+// Agent is a running agent that holds one conversation.
+type Agent interface {
+	// Conversation returns the agent's id for it. If that is not the one in
+	// the Spec, the agent has forgotten what was said before.
+	Conversation() string
+	// Prompt runs one turn. When ctx ends it stops the turn, by force if need
+	// be, and returns ErrInterrupted. Other errors are shown to the user.
+	Prompt(ctx context.Context, text string) error
+	// Done is closed once the agent is gone and its Listener will hear no more.
+	Done() <-chan struct{}
+	// Stop ends the agent and waits for Done.
+	Stop()
+}
+
+// ErrInterrupted means that a turn was stopped before its end.
+var ErrInterrupted = errors.New("interrupted")
+
+// Failure is an error in whole sentences, for the user: the cause, then the next step.
+type Failure string
+
+func (f Failure) Error() string { return string(f) }
+
+// Failf formats a Failure.
+func Failf(format string, args ...any) error { return Failure(fmt.Sprintf(format, args...)) }
+
+// Listener hears what an agent does, in order. While a call blocks, the agent
+// is not read from: that is the back-pressure.
+type Listener interface {
+	// Say receives as much text as has arrived. It must not keep the slice.
+	Say([]Chunk)
+	// Tool receives the whole of a tool call, each time that it changes.
+	Tool(wire.Tool)
+	// Ask opens an approval, and reports whether anyone can answer it. If so,
+	// answer is called at most once, with the id of one of its options.
+	Ask(approval wire.Approval, answer func(optionID string)) bool
+	// Withdraw closes an approval that the agent no longer waits for.
+	Withdraw(promptID string)
+	// Describe receives the facts that have changed; the others are empty.
+	Describe(Facts)
+}
+
+// Chunk is a piece of a reply, or of the reasoning before it.
+type Chunk struct {
+	Text      string
+	Reasoning bool
+}
+
+// Facts are what an agent says about its conversation.
+type Facts struct {
+	Title, Mode, Model string
+}

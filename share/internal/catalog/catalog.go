@@ -1,0 +1,141 @@
+// Package catalog is what a desktop is willing to start, and where: the agents
+// and projects of its config, as that is now.
+package catalog
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/acp"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// Catalog follows the config of one home.
+type Catalog struct {
+	Home   home.Dir
+	HostID string
+	// Marker is a NAME=value that every agent gets in its environment.
+	Marker string
+	Log    *slog.Logger
+
+	changed watch.Keys[struct{}]
+
+	mu      sync.Mutex
+	last    entries
+	trouble string // why the config could not be read last time
+}
+
+type entries struct {
+	agents   map[string]config.Agent
+	projects map[string]config.Project
+}
+
+// Reload reads the config and searches PATH again. While the file has a
+// mistake in it, the last good one stays in force.
+func (c *Catalog) Reload() { c.current() }
+
+func (c *Catalog) current() entries {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cfg, err := config.Load(c.Home)
+	if err != nil {
+		if err.Error() != c.trouble {
+			c.trouble = err.Error()
+			c.Log.Warn("keeping the previous agents and projects", "why", err)
+		}
+		return c.last
+	}
+	c.trouble = ""
+	if now := (entries{cfg.Startable(), cfg.Projects}); !reflect.DeepEqual(now, c.last) {
+		c.last = now
+		c.changed.Mark(struct{}{})
+	}
+	return c.last
+}
+
+// Watch starts watching for changes.
+func (c *Catalog) Watch() *watch.Watcher[struct{}] { return c.changed.Watch() }
+
+// Listing returns what the directory lists. Commands stay on the desktop.
+func (c *Catalog) Listing() api.Catalog {
+	now, listing := c.current(), api.Catalog{HostID: c.HostID}
+	for _, name := range slices.Sorted(maps.Keys(now.agents)) {
+		listing.Agents = append(listing.Agents, api.Agent{ID: api.OwnedID(c.HostID, name), HostID: c.HostID, Name: name})
+	}
+	for _, name := range slices.Sorted(maps.Keys(now.projects)) {
+		listing.Projects = append(listing.Projects, api.Project{ID: api.OwnedID(c.HostID, name), HostID: c.HostID, Name: name, Path: now.projects[name].Path})
+	}
+	return listing
+}
+
+// Resolve checks that an agent may be started in a project. Each is given by
+// name or id, and may be left out if there is only one.
+func (c *Catalog) Resolve(agentName, projectName string) (agent.Spec, error) {
+	now := c.current()
+	agentName, program, err := pick("agent", now.agents, strings.TrimPrefix(agentName, c.HostID+"."))
+	if err != nil {
+		return agent.Spec{}, err
+	}
+	projectName, project, err := pick("project", now.projects, strings.TrimPrefix(projectName, c.HostID+"."))
+	if err != nil {
+		return agent.Spec{}, err
+	}
+	if _, err := exec.LookPath(program.Command[0]); err != nil {
+		return agent.Spec{}, wire.NotFound.Errorf("The program %s is missing on the desktop. Install it, or give %s another with `tailgate agent add`.", program.Command[0], agentName).In("agent")
+	}
+	if info, err := os.Stat(project.Path); err != nil || !info.IsDir() {
+		return agent.Spec{}, wire.NotFound.Errorf("The folder of the project %s is gone. Put it back, or add it again with `tailgate project add`.", projectName).In("project")
+	}
+	return agent.Spec{Agent: agentName, Project: projectName, Cwd: project.Path}, nil
+}
+
+func pick[T any](kind string, all map[string]T, typed string) (string, T, error) {
+	names := slices.Sorted(maps.Keys(all))
+	if typed == "" && len(names) == 1 {
+		typed = names[0]
+	}
+	name, entry, found := config.Lookup(all, typed)
+	switch install := config.InstallCommand(typed); {
+	case found:
+		return name, entry, nil
+	case typed == "" && len(names) > 0:
+		return "", entry, wire.InvalidParams.Errorf("Say which %s: %.300s.", kind, strings.Join(names, ", ")).In(kind)
+	case typed == "":
+		return "", entry, wire.NotFound.Errorf("The desktop has no %s. Add one there with `tailgate %[1]s add`.", kind).In(kind)
+	case kind == "agent" && install != "":
+		return "", entry, wire.NotFound.Errorf("%s is not installed on the desktop, or was removed. Run `%s` there, and see `tailgate agent list`.", typed, install).In(kind)
+	}
+	return "", entry, wire.NotFound.Errorf("The desktop has no %s %.80q. Add it there with `tailgate %[1]s add`.", kind, typed).In(kind)
+}
+
+// Launch is the agent.Launcher for what Resolve returned.
+func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
+	program, ok := c.current().agents[spec.Agent]
+	if !ok {
+		return nil, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
+	}
+	env := slices.Concat(slices.DeleteFunc(os.Environ(), isTailnetSecret), acp.AskingEnv())
+	for name, value := range program.Env {
+		env = append(env, name+"="+value)
+	}
+	env = append(env, "PWD="+spec.Cwd, c.Marker)
+	return acp.Start(ctx, acp.Program{Command: program.Command, Env: env, Mode: program.Mode}, spec, listener)
+}
+
+// isTailnetSecret reports whether a variable would let an agent add nodes to the tailnet.
+func isTailnetSecret(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{"TS_AUTHKEY", "TS_AUTH_KEY", "TS_CLIENT_SECRET", "TS_ID_TOKEN"}, name)
+}

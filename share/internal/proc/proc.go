@@ -1,0 +1,114 @@
+// Package proc runs a child process on pipes, and sees to it that neither it
+// nor what it started is left behind.
+package proc
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	exitGrace  = time.Second // after stdin closes, and again after SIGTERM
+	stderrKept = 4 << 10
+)
+
+// Process is a running child.
+type Process struct {
+	Stdin  *os.File
+	Stdout io.Reader // ends when the child does, even if its own children hold the pipe
+
+	cmd    *exec.Cmd
+	stdout *os.File
+	stderr tail
+	exited chan struct{}
+}
+
+// Start runs command in dir, with env as its whole environment.
+func Start(command []string, dir string, env []string) (*Process, error) {
+	childIn, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childIn.Close()
+	stdout, childOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close())
+	}
+	defer childOut.Close()
+
+	p := &Process{Stdin: stdin, stdout: stdout, exited: make(chan struct{})}
+	p.Stdout = untilExit{p}
+	p.cmd = exec.Command(command[0], command[1:]...) //nolint:noctx // Stop ends it, and more gently than a context would.
+	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = dir, env, isolated()
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childIn, childOut, &p.stderr, exitGrace/4
+	if err := p.cmd.Start(); err != nil {
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
+	}
+	go func() {
+		_ = p.cmd.Wait() // Exit reports it
+		killGroup(p.cmd.Process)
+		close(p.exited)
+		_ = stdout.SetReadDeadline(time.Now().Add(exitGrace / 4))
+	}()
+	return p, nil
+}
+
+// untilExit reads what the child wrote, however long after its exit, without
+// waiting for more from whoever inherited its standard output.
+type untilExit struct{ p *Process }
+
+func (r untilExit) Read(buf []byte) (int, error) {
+	select {
+	case <-r.p.exited:
+		_ = r.p.stdout.SetReadDeadline(time.Now().Add(exitGrace / 4))
+	default:
+	}
+	return r.p.stdout.Read(buf)
+}
+
+// Stop asks the child to exit, then tells it, then kills it, and returns once
+// it is gone. It may be called again.
+func (p *Process) Stop() {
+	_ = p.Stdin.Close()
+	for _, insist := range []func(*os.Process){terminateGroup, killGroup} {
+		select {
+		case <-p.exited:
+		case <-time.After(exitGrace):
+			insist(p.cmd.Process)
+		}
+	}
+	<-p.exited
+	_ = p.stdout.Close()
+}
+
+// Exit returns how a stopped child ended, and the end of its standard error.
+func (p *Process) Exit() (status, stderr string) {
+	return p.cmd.ProcessState.String(), p.stderr.String()
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu  sync.Mutex
+	buf []byte
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.buf = append(t.buf, b...)
+	if extra := len(t.buf) - stderrKept; extra > 0 {
+		t.buf = append(t.buf[:0], t.buf[extra:]...)
+	}
+	return len(b), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(string(t.buf))
+}

@@ -1,0 +1,156 @@
+package rpc
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+const maxListed = 200
+
+// call is one request, with who made it.
+type call struct {
+	sessions *session.Manager
+	caller   api.Caller
+	socket   *socket // nil for a single POST
+}
+
+type method struct {
+	needs api.Scope
+	run   func(call, json.RawMessage) (any, error)
+}
+
+// methods is the whole wire. A method that is not here cannot be called, and
+// none can be here without the scope that it needs.
+var methods = map[string]method{
+	"ping":                   plain(api.SessionsRead, constant[struct{}](map[string]bool{"pong": true})),
+	"gateway.ping":           plain(api.SessionsRead, constant[struct{}](map[string]bool{"ok": true})),
+	"client.capabilities":    plain(api.SessionsRead, constant[wire.CapabilitiesParams](struct{}{})),
+	"runtime.describe":       plain(api.SessionsRead, describe),
+	"session.list":           plain(api.SessionsRead, list),
+	"session.create":         plain(api.SessionsDrive, create),
+	"session.resume":         onSession(api.SessionsRead, resume),
+	"session.detach":         onSession(api.SessionsRead, detach),
+	"session.info":           onSession(api.SessionsRead, info),
+	"session.history":        onSession(api.SessionsRead, history),
+	"session.events.since":   onSession(api.SessionsRead, since),
+	"session.interrupt":      onSession(api.SessionsDrive, interrupt),
+	"tool.output":            onSession(api.SessionsRead, output),
+	"prompt.submit":          onSession(api.SessionsDrive, submit),
+	"prompt.receipt":         onSession(api.SessionsRead, receipt),
+	"prompt.cancel":          onSession(api.SessionsDrive, cancel),
+	"prompt.resolve_unknown": onSession(api.SessionsDrive, resolve),
+	"approval.respond":       onSession(api.SessionsApprove, respond),
+}
+
+func plain[P any](needs api.Scope, handle func(call, P) (any, error)) method {
+	keys := keysOf[P]()
+	return method{needs, func(c call, raw json.RawMessage) (any, error) {
+		var params P
+		if err := decodeParams(raw, keys, &params); err != nil {
+			return nil, err
+		}
+		return handle(c, params)
+	}}
+}
+
+// onSession is the only way from a session's id to the session.
+func onSession[P interface{ Session() string }](needs api.Scope, handle func(call, *session.Session, P) (any, error)) method {
+	return plain(needs, func(c call, params P) (any, error) {
+		s, err := c.sessions.Get(params.Session())
+		if err != nil {
+			return nil, err
+		}
+		return handle(c, s, params)
+	})
+}
+
+func constant[P any](result any) func(call, P) (any, error) {
+	return func(call, P) (any, error) { return result, nil }
+}
+
+func describe(c call, _ struct{}) (any, error) { return c.sessions.Describe(), nil }
+
+func list(c call, p wire.ListParams) (any, error) {
+	limit := *cmp.Or(p.Limit, new(maxListed))
+	switch {
+	case limit < 1 || limit > maxListed:
+		return nil, wire.InvalidParams.Errorf("limit must be from 1 to %d.", maxListed).In("limit")
+	case p.Scope != "" && p.Title != "":
+		return nil, wire.InvalidParams.Errorf("Send scope or title, not both.").In("title")
+	case p.Title != "":
+		p.Scope = "stored"
+	case !slices.Contains([]string{"", "live", "stored"}, p.Scope):
+		return nil, wire.InvalidParams.Errorf("scope must be live or stored.").In("scope")
+	}
+	rows := []wire.ListRow{}
+	for _, s := range c.sessions.All() {
+		if row := s.Row(); p.Title == "" || p.Title == row.Title {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b wire.ListRow) int { return cmp.Compare(b.LastActiveAt, a.LastActiveAt) })
+	return wire.List{Sessions: rows[:min(limit, len(rows))], Scope: cmp.Or(p.Scope, "live")}, nil
+}
+
+func create(c call, p wire.CreateParams) (any, error) {
+	s, err := c.sessions.Create(c.caller, p)
+	if err != nil {
+		return nil, err
+	}
+	return resume(c, s, wire.ResumeParams{})
+}
+
+func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
+	if c.socket == nil {
+		return s.Resume(nil, p.OmitMessages)
+	}
+	snapshot, err := s.Resume(c.socket, p.OmitMessages)
+	if err == nil {
+		c.socket.subscriptions[s] = snapshot.SubscriptionID
+	}
+	return snapshot, err
+}
+
+func detach(c call, s *session.Session, p wire.DetachParams) (any, error) {
+	detached := c.socket != nil && s.Detach(c.socket, p.SubscriptionID)
+	return wire.Detached{SessionID: s.ID(), SubscriptionID: p.SubscriptionID, Detached: detached}, nil
+}
+
+func info(_ call, s *session.Session, _ wire.SessionParams) (any, error) { return s.Info(), nil }
+
+func history(_ call, s *session.Session, p wire.HistoryParams) (any, error) {
+	return s.History(p.Before)
+}
+
+func since(_ call, s *session.Session, p wire.SinceParams) (any, error) {
+	return s.Since(p.ReplayEpoch, *cmp.Or(p.LastSequence, &p.LastSeen))
+}
+
+func interrupt(_ call, s *session.Session, p wire.TurnParams) (any, error) {
+	return s.Interrupt(p.Generation)
+}
+
+func output(_ call, s *session.Session, p wire.OutputParams) (any, error) { return s.Output(p) }
+
+func submit(c call, s *session.Session, p wire.SubmitParams) (any, error) {
+	return s.Submit(c.caller, p)
+}
+
+func receipt(_ call, s *session.Session, p wire.AdmissionParams) (any, error) {
+	return s.Receipt(p.AdmissionID)
+}
+
+func cancel(_ call, s *session.Session, p wire.AdmissionParams) (any, error) {
+	return s.Cancel(p.AdmissionID)
+}
+
+func resolve(_ call, s *session.Session, p wire.ResolveParams) (any, error) { return s.Resolve(p) }
+
+func respond(c call, s *session.Session, p wire.RespondParams) (any, error) {
+	return s.Respond(c.caller, p)
+}

@@ -1,0 +1,79 @@
+// Package rpc serves the session wire, on a WebSocket and by single POST.
+package rpc
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+const maxID = 256
+
+// Server serves the sessions of one desktop.
+type Server struct {
+	Sessions *session.Manager
+	Log      *slog.Logger
+}
+
+// ServePost answers the one call in the body of a request.
+func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	frame, err := httpx.ReadBody(w, r)
+	if err != nil {
+		return err
+	}
+	response, err := wire.Marshal(s.answer(call{sessions: s.Sessions, caller: caller}, frame))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(response) // a client that left will ask again
+	return nil
+}
+
+// answer handles one frame. A request with no id is answered too, with a null
+// one: a prompt must never be refused in silence.
+func (s Server) answer(c call, frame []byte) wire.Response {
+	id, result, err := dispatch(c, frame)
+	if err == nil {
+		return wire.Response{JSONRPC: "2.0", ID: id, Result: result}
+	}
+	refusal, ok := errors.AsType[*wire.Error](err)
+	if !ok {
+		s.Log.Error("a call failed", "err", err)
+		refusal = wire.InternalError.Errorf("The desktop could not do that. Its log has the cause.")
+	}
+	return wire.Response{JSONRPC: "2.0", ID: id, Error: refusal}
+}
+
+func dispatch(c call, frame []byte) (id json.RawMessage, result any, err error) {
+	var req struct {
+		ID     json.RawMessage `json:"id"`
+		Method string          `json:"method"`
+		Params json.RawMessage `json:"params"`
+	}
+	err = json.Unmarshal(frame, &req)
+	if _, unparsable := errors.AsType[*json.SyntaxError](err); unparsable {
+		return nil, nil, wire.ParseError.Errorf("That is not JSON. Send one JSON-RPC request a message.")
+	}
+	if len(req.ID) > maxID {
+		return nil, nil, wire.InvalidRequest.Errorf("The id is longer than %d bytes.", maxID)
+	}
+	if err != nil || req.Method == "" {
+		return req.ID, nil, wire.InvalidRequest.Errorf("Send one object with a method; batches are not taken.")
+	}
+	m, ok := methods[req.Method]
+	if !ok {
+		return req.ID, nil, wire.UnknownMethod.Errorf("There is no method %.80q.", req.Method)
+	}
+	if !c.caller.Can(m.needs) {
+		return req.ID, nil, wire.PermissionDenied.Errorf("%s needs the scope %s.", req.Method, m.needs)
+	}
+	result, err = m.run(c, req.Params)
+	return req.ID, result, err
+}

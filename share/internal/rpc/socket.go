@@ -1,0 +1,150 @@
+package rpc
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/coder/websocket"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+// maxBacklog is how many bytes of events may wait for a slow viewer.
+const maxBacklog = 4 << 20
+
+// socket is one WebSocket. It implements session.Viewer.
+type socket struct {
+	conn *websocket.Conn
+	wake chan struct{}
+
+	// Owned by the reader.
+	subscriptions map[*session.Session]string
+
+	mu      sync.Mutex
+	backlog [][]byte // events
+	size    int      // of the backlog, and of what the writer has taken from it
+}
+
+// ServeSocket speaks the wire on a WebSocket, until either side ends it.
+func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Protocol}})
+	if err != nil {
+		return nil //nolint:nilerr // Accept has answered.
+	}
+	defer conn.CloseNow()
+	conn.SetReadLimit(wire.MaxMessage)
+	sock := &socket{conn: conn, wake: make(chan struct{}, 1), subscriptions: map[*session.Session]string{}}
+	defer sock.detachAll()
+
+	// The greeting is written before anything is read, so that it comes first.
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	greeting, err := wire.Marshal(wire.Event{Type: wire.GatewayReady, Payload: map[string]any{
+		"skin": struct{}{}, "heartbeat": true, "change_events": false, "session_authority": true,
+		"replay_epoch": s.Sessions.Describe().InstanceID,
+	}})
+	if err != nil || sock.write(ctx, notification(nil, greeting)) != nil {
+		return nil //nolint:nilerr // The connection is no longer HTTP.
+	}
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		defer stop()
+		sock.writeEvents(ctx)
+	})
+	s.Log.Debug("a viewer left", "caller", caller.ID, "why", s.answerAll(ctx, call{s.Sessions, caller, sock}))
+	stop()
+	writer.Wait()
+	return nil
+}
+
+// answerAll handles requests one at a time, which keeps a client's prompts in order.
+func (s Server) answerAll(ctx context.Context, c call) error {
+	for {
+		_, frame, err := c.socket.conn.Read(ctx)
+		if err != nil {
+			return err
+		}
+		response, err := wire.Marshal(s.answer(c, frame))
+		if err != nil {
+			return err
+		}
+		if err := c.socket.write(ctx, response); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *socket) detachAll() {
+	for subscribed, id := range s.subscriptions {
+		subscribed.Detach(s, id)
+	}
+}
+
+// Deliver implements session.Viewer.
+func (s *socket) Deliver(events []session.Event) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.size >= maxBacklog {
+		return false
+	}
+	for _, event := range events {
+		s.queueLocked(event.JSON)
+	}
+	return true
+}
+
+// Dropped implements session.Viewer.
+func (s *socket) Dropped(gap wire.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if encoded, err := wire.Marshal(gap); err == nil {
+		s.queueLocked(encoded)
+	}
+}
+
+func (s *socket) queueLocked(event []byte) {
+	s.backlog, s.size = append(s.backlog, event), s.size+len(event)
+	watch.Poke(s.wake)
+}
+
+func (s *socket) writeEvents(ctx context.Context) {
+	for {
+		select {
+		case <-s.wake:
+		case <-ctx.Done():
+			return
+		}
+		s.mu.Lock()
+		events := s.backlog
+		s.backlog = nil
+		s.mu.Unlock()
+
+		var frame []byte
+		for _, event := range events {
+			frame = notification(frame[:0], event)
+			if s.write(ctx, frame) != nil {
+				return
+			}
+			s.mu.Lock()
+			s.size -= len(event)
+			s.mu.Unlock()
+		}
+	}
+}
+
+func (s *socket) write(ctx context.Context, frame []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, httpx.WriteTimeout)
+	defer cancel()
+	return s.conn.Write(ctx, websocket.MessageText, frame)
+}
+
+// notification appends to buf the frame that carries an encoded event.
+func notification(buf, event []byte) []byte {
+	buf = append(buf, `{"jsonrpc":"2.0","method":"event","params":`...)
+	return append(append(buf, event...), '}')
+}

@@ -1,0 +1,137 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/admission"
+)
+
+// retryInterval paces the attempts to store an agent's output on a full disk.
+const retryInterval = time.Second
+
+// change is a transaction in the making: the next state, and the events and
+// rows that lead to it.
+type change struct {
+	state
+	epoch  int64
+	now    time.Time
+	events []Event
+	writes []sqlite.Statement
+	// durable makes the commit wait for the disk. Promises to a sender need
+	// that; the stream of an agent's words is not worth it.
+	durable      bool
+	queueChanged bool
+	err          error
+}
+
+// commitLocked stores what edit does and then lets it take effect. If edit
+// refuses or the disk fails, nothing has changed.
+func (s *Session) commitLocked(edit func(*change) error) error {
+	c := &change{state: s.state, epoch: s.m.epoch, now: sqlite.Now()}
+	if err := edit(c); err != nil {
+		return err
+	}
+	if c.queueChanged {
+		c.emit(wire.SessionInfo, c.queueState(c.epoch))
+	}
+	if c.err != nil {
+		return c.err
+	}
+	if err := s.store(c); err != nil {
+		return s.m.storageError(err)
+	}
+	if c.card() != s.state.card() {
+		s.m.changed.Mark(s.id)
+	}
+	s.state = c.state
+	s.publishLocked(c.events)
+	return nil
+}
+
+func (s *Session) store(c *change) error {
+	if len(c.events) > 0 {
+		lines := make([][]byte, len(c.events))
+		for i, event := range c.events {
+			lines[i] = event.JSON
+		}
+		c.write(`INSERT INTO events VALUES (?, ?, ?)`, c.Num, c.seq, bytes.Join(lines, []byte("\n")))
+	}
+	if c.record != s.state.record || c.queueChanged {
+		c.writes = append(c.writes, c.upsert())
+	}
+	switch {
+	case len(c.writes) == 0:
+		return nil
+	case c.durable:
+		return s.m.cfg.DB.Write(c.writes...)
+	}
+	return s.m.cfg.DB.Append(c.writes...)
+}
+
+// insist commits a change that nobody could be told to send again. While the
+// disk is full it keeps trying, and so holds up the agent. It reports false
+// if the desktop stops first.
+func (s *Session) insist(edit func(*change)) bool {
+	for {
+		s.mu.Lock()
+		err := s.commitLocked(func(c *change) error {
+			edit(c)
+			return nil
+		})
+		s.mu.Unlock()
+		if err == nil {
+			return true
+		}
+		if !s.pause() {
+			return false
+		}
+	}
+}
+
+// pause waits before a retry, and reports whether the desktop still runs.
+func (s *Session) pause() bool {
+	select {
+	case <-time.After(retryInterval):
+		return true
+	case <-s.m.ctx.Done():
+		return false
+	}
+}
+
+// emit adds an event, as part of the running turn if there is one.
+func (c *change) emit(eventType string, payload any) {
+	turn, _ := c.queue.Head(wire.Started)
+	c.emitFor(turn, eventType, payload)
+}
+
+func (c *change) emitFor(row admission.Row, eventType string, payload any) {
+	c.seq++
+	event := wire.Event{
+		Type: eventType, SessionID: c.ID, ReplayEpoch: c.ReplayEpoch, Seq: c.seq, Payload: payload,
+		AdmissionID: row.ID, Generation: row.Generation,
+	}
+	if row.ID != "" {
+		event.AuthorityEpoch = c.epoch
+	}
+	c.events = append(c.events, Event{Type: eventType, Seq: c.seq, JSON: c.encode(event)})
+}
+
+func (c *change) encode(v any) []byte {
+	encoded, err := wire.Marshal(v)
+	c.err = cmp.Or(c.err, err)
+	return encoded
+}
+
+func (c *change) write(query string, args ...any) {
+	c.writes = append(c.writes, sqlite.SQL(query, args...))
+}
+
+// putAdmission stores a row that the queue has changed.
+func (c *change) putAdmission(row admission.Row) {
+	c.writes = append(c.writes, sqlite.Upsert("admissions", "session, "+admissionColumns, append([]any{c.Num}, admissionFields(&row)...)))
+	c.durable, c.queueChanged, c.LastActiveAt = true, true, c.now
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"cmp"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// maxDelta is the most text in one event, and roughly in one commit.
+const maxDelta = 64 << 10
+
+// listener records what a session's agent does. It implements agent.Listener.
+type listener struct{ s *Session }
+
+// Say commits at once whatever has arrived: a trickle is not delayed, and a
+// flood costs few commits.
+func (l listener) Say(chunks []agent.Chunk) {
+	var batch []agent.Chunk
+	size := 0
+	commit := func() {
+		l.s.insist(func(c *change) {
+			for _, chunk := range batch {
+				c.say(chunk)
+			}
+		})
+		batch, size = batch[:0], 0
+	}
+	for _, chunk := range chunks {
+		for rest := chunk.Text; rest != ""; {
+			chunk.Text, rest = text.Cut(rest, maxDelta)
+			if batch, size = append(batch, chunk), size+len(chunk.Text); size >= maxDelta {
+				commit()
+			}
+		}
+	}
+	commit()
+}
+
+func (l listener) Tool(tool wire.Tool) {
+	l.s.insist(func(c *change) { c.putTool(tool) })
+}
+
+func (l listener) Ask(approval wire.Approval, answer func(string)) (asked bool) {
+	return l.s.insist(func(c *change) { asked = c.ask(approval, answer) }) && asked
+}
+
+func (l listener) Withdraw(promptID string) {
+	l.s.insist(func(c *change) { c.expireApproval(promptID) })
+}
+
+func (l listener) Describe(facts agent.Facts) {
+	l.s.insist(func(c *change) {
+		c.suggestTitle(facts.Title)
+		before := c.agentFacts
+		c.agentFacts.Mode = cmp.Or(text.Line(facts.Mode, maxTitle), before.Mode)
+		c.agentFacts.Model = cmp.Or(text.Line(facts.Model, maxTitle), before.Model)
+		if c.agentFacts != before && c.agentReady {
+			c.emit(wire.SessionInfo, c.info())
+		}
+	})
+}

@@ -1,0 +1,198 @@
+// Package session is the one session core: durable prompts, the event log, the
+// transcript, approvals, and the agent behind them.
+//
+// Every change to a session is one transaction, and takes effect only once it
+// is stored. So a viewer never sees, and a sender is never promised, anything
+// that the death of the process could take back.
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+const (
+	// maxAgents is how many agents run at once. Idle ones make way for busy ones.
+	maxAgents = 16
+
+	maxTitle     = 120
+	maxRequestID = 256
+)
+
+// Config is what a Manager needs. Every field is required.
+type Config struct {
+	DB     *sqlite.DB
+	HostID string
+	// Resolve turns what a caller named into what the desktop allows, or refuses.
+	Resolve func(agentName, project string) (agent.Spec, error)
+	Launch  agent.Launcher
+	Log     *slog.Logger
+}
+
+// Manager holds the sessions of one desktop.
+type Manager struct {
+	cfg      Config
+	epoch    int64
+	instance string
+	changed  watch.Keys[string]
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	runners sync.WaitGroup
+	slots   chan struct{} // a token for each running agent
+	evict   chan struct{} // idle agents listen here
+
+	mu       sync.RWMutex
+	sessions map[string]*Session
+	lastNum  int64
+}
+
+// Open loads the sessions in cfg.DB. Turns that were running become unknown,
+// and prompts that are free to run do so.
+func Open(cfg Config) (*Manager, error) {
+	if err := cfg.DB.Migrate("sessions", migrations); err != nil {
+		return nil, err
+	}
+	m := &Manager{
+		cfg: cfg, instance: newID(), sessions: map[string]*Session{},
+		slots: make(chan struct{}, maxAgents), evict: make(chan struct{}),
+	}
+	if err := m.load(); err != nil {
+		return nil, fmt.Errorf("loading sessions: %w", err)
+	}
+	for _, s := range m.sessions {
+		if err := s.recover(); err != nil {
+			return nil, fmt.Errorf("recovering session %s: %w", s.id, err)
+		}
+	}
+	m.ctx, m.stop = context.WithCancel(context.Background())
+	for _, s := range m.sessions {
+		s.mu.Lock()
+		s.kickLocked()
+		s.mu.Unlock()
+	}
+	return m, nil
+}
+
+// Close stops every agent. No other method may be running, or be called later.
+func (m *Manager) Close() {
+	m.stop()
+	m.runners.Wait()
+}
+
+// Sources returns the values that a session's source may have.
+func Sources() []string { return []string{"cli", "tui", "gui", "acp", "tool", "oneshot"} }
+
+// Describe returns the result of runtime.describe.
+func (m *Manager) Describe() wire.Runtime {
+	return wire.Runtime{
+		InstanceID: m.instance, ProfileID: m.cfg.HostID, AuthorityEpoch: m.epoch,
+		Capabilities: []string{"session-authority-v1", "durable-admission-v1", "event-replay-v1"},
+		SessionCreate: map[string][]string{
+			"sources":    Sources(),
+			"parameters": {"agent", "project", "request_id", "title", "source", "model"},
+		},
+	}
+}
+
+// Create makes a session and starts its agent in the background. A caller who
+// repeats a request_id gets the same session.
+func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, error) {
+	p.Source = cmp.Or(p.Source, "cli")
+	switch {
+	case len(p.RequestID) > maxRequestID:
+		return nil, wire.InvalidParams.Errorf("request_id may have %d characters at most.", maxRequestID).In("request_id")
+	case !slices.Contains(Sources(), p.Source):
+		return nil, wire.InvalidParams.Errorf("source must be one of %s.", strings.Join(Sources(), ", ")).In("source")
+	}
+	id := api.OwnedID(m.cfg.HostID, digest(caller.ID, cmp.Or(p.RequestID, newID()))[:24])
+	request := digest(p.Agent, p.Project, p.Title, p.Source, p.Model)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s, ok := m.sessions[id]; ok {
+		if s.request != request {
+			return nil, wire.InvalidParams.Errorf("That request_id created a session with other settings. Use a new one.").In("request_id")
+		}
+		return s, nil
+	}
+	if len(m.sessions) >= api.MaxSessions {
+		return nil, wire.LimitReached.Errorf("This desktop holds its limit of %d sessions.", api.MaxSessions)
+	}
+	spec, err := m.cfg.Resolve(p.Agent, p.Project)
+	if err != nil {
+		return nil, err
+	}
+	now, title := sqlite.Now(), text.Line(p.Title, maxTitle)
+	created := state{record: record{
+		Num: m.lastNum + 1, ID: id, Request: request, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd,
+		Source: p.Source, Model: text.Line(p.Model, maxTitle), Title: title, Named: title != "",
+		ReplayEpoch: newID(), StartedAt: now, LastActiveAt: now,
+	}}
+	if err := m.cfg.DB.Write(created.upsert()); err != nil {
+		return nil, m.storageError(err)
+	}
+	s := m.addLocked(created)
+	m.changed.Mark(id)
+	s.warmUp()
+	return s, nil
+}
+
+func (m *Manager) addLocked(st state) *Session {
+	s := &Session{m: m, num: st.Num, id: st.ID, request: st.Request, state: st, wake: make(chan struct{}, 1)}
+	m.sessions[s.id], m.lastNum = s, max(m.lastNum, s.num)
+	return s
+}
+
+// Get returns a session.
+func (m *Manager) Get(id string) (*Session, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if s, ok := m.sessions[id]; ok {
+		return s, nil
+	}
+	return nil, wire.NotFound.Errorf("This desktop has no such session.").In("session_id")
+}
+
+// All returns every session, in no order.
+func (m *Manager) All() []*Session {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.Collect(maps.Values(m.sessions))
+}
+
+// Watch starts collecting the ids of sessions whose cards change.
+func (m *Manager) Watch() *watch.Watcher[string] { return m.changed.Watch() }
+
+// storageError logs the cause, which may name paths, and returns the refusal.
+func (m *Manager) storageError(cause error) error {
+	m.cfg.Log.Error("the session database failed", "err", cause)
+	return wire.StorageUnavailable.Errorf("The desktop could not use its disk, and changed nothing. Free some space there, then try again.")
+}
+
+func newID() string {
+	id := make([]byte, 16)
+	rand.Read(id)
+	return hex.EncodeToString(id)
+}
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:])
+}

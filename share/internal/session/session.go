@@ -1,0 +1,130 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/admission"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// Session is one conversation with one agent in one project.
+type Session struct {
+	m       *Manager
+	num     int64
+	id      string
+	request string
+	wake    chan struct{} // tells an idle runner that there is work
+
+	mu      sync.Mutex
+	state   state
+	viewers map[Viewer]string // to the id of its subscription
+	running bool              // whether a runner exists
+	// turn ends when the latest turn does, or is told to. Both are nil before the first.
+	turn     context.Context
+	stopTurn context.CancelFunc
+}
+
+// state is all that a change can alter. A change works on a copy, so slices
+// in it are replaced or appended to, and never written in place.
+type state struct {
+	record
+	queue     admission.Queue
+	seq       int64
+	open      openRow
+	reply     string      // the last assistant row of this turn
+	tools     []wire.Tool // the calls that are not over
+	approvals []openApproval
+
+	agentReady bool
+	agentFacts agent.Facts
+	agentError string
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.id }
+
+func (s *Session) current() state {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state
+}
+
+// Card returns what the directory lists.
+func (s *Session) Card() api.Session {
+	st := s.current()
+	return st.card()
+}
+
+// Info returns the result of session.info.
+func (s *Session) Info() wire.Info {
+	st := s.current()
+	return st.info()
+}
+
+// Row returns what session.list lists.
+func (s *Session) Row() wire.ListRow {
+	st := s.current()
+	_, running := st.queue.Head(wire.Started)
+	return wire.ListRow{
+		SessionID: st.ID, ID: st.ID, Title: st.Title, Source: st.Source, StartedAt: wire.Seconds(st.StartedAt),
+		MessageCount: st.MessageCount, Running: running, Model: st.info().Model, Agent: st.Agent, Project: st.Project,
+		LastActiveAt: wire.Seconds(st.LastActiveAt),
+	}
+}
+
+func (st *state) card() api.Session {
+	card := api.Session{
+		ID: st.ID, HostID: api.HostOf(st.ID), Title: st.Title, Agent: st.Agent, Project: st.Project,
+		State: api.Idle, LastLine: st.LastLine, StartedAt: st.StartedAt, LastActiveAt: st.LastActiveAt,
+	}
+	switch _, lost := st.queue.Head(wire.Unknown); {
+	case lost:
+		card.State = api.Unknown
+	case len(st.approvals) > 0:
+		card.State = api.Waiting
+	case len(st.queue.Rows) > 0:
+		card.State = api.Running
+	case st.Failed:
+		card.State = api.Failed
+	}
+	return card
+}
+
+func (st *state) info() wire.Info {
+	return wire.Info{
+		DesktopProtocol: wire.Protocol, Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
+		Model: cmp.Or(st.agentFacts.Model, st.Model), Mode: st.agentFacts.Mode, Lazy: !st.agentReady, AgentError: st.agentError,
+		StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
+	}
+}
+
+func (st *state) queueState(epoch int64) wire.QueueState {
+	pending := make([]wire.Pending, len(st.queue.Rows))
+	for i, row := range st.queue.Rows {
+		pending[i] = wire.Pending{Admission: receipt(st.ID, row), InputID: row.SubmissionID, Text: row.Preview, TextTruncated: len(row.Preview) < row.Size}
+	}
+	_, running := st.queue.Head(wire.Started)
+	return wire.QueueState{
+		StoredSessionID: st.ID, Pending: pending, AuthorityEpoch: epoch, DesktopProtocol: wire.Protocol,
+		Running: running, Generation: st.queue.Generation, Revision: st.queue.Revision,
+	}
+}
+
+func refOf(sessionID string) wire.Ref {
+	return wire.Ref{ProfileID: api.HostOf(sessionID), SessionID: sessionID}
+}
+
+func receipt(sessionID string, row admission.Row) wire.Admission {
+	a := wire.Admission{AdmissionID: row.ID, Ref: refOf(sessionID), Sequence: row.Sequence, Status: row.Status, AuthorityEpoch: row.Epoch}
+	if row.Outcome != "" {
+		a.Outcome = &row.Outcome
+	}
+	if row.Generation != 0 {
+		a.Generation = &row.Generation
+	}
+	return a
+}

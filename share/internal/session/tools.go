@@ -1,0 +1,109 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+const (
+	// maxToolPart is how much of a tool's input, output or diff its events carry.
+	maxToolPart = 16 << 10
+	// maxOpenTools bounds the calls that an agent starts and never ends.
+	maxOpenTools = 256
+)
+
+// putTool adds a tool call to the transcript, or brings it up to date.
+func (c *change) putTool(tool wire.Tool) {
+	before, known := c.openTool(tool.ToolID)
+	if known {
+		tool.RowID, tool.Approval = before.RowID, before.Approval
+	} else {
+		c.pauseReply()
+		if len(c.tools) >= maxOpenTools {
+			c.abandonTool(c.tools[0])
+		}
+		tool.RowID = c.nextRow()
+	}
+	tool = c.cutTool(tool)
+	c.setLastLine(tool.Context)
+	if !known {
+		c.emit(wire.ToolStart, tool)
+	}
+	c.storeTool(tool, known)
+}
+
+// storeTool writes the row of a call, and announces it if it changed or ended.
+func (c *change) storeTool(tool wire.Tool, changed bool) {
+	c.trackTool(tool)
+	if tool.Over() {
+		c.emit(wire.ToolComplete, tool)
+	} else if changed {
+		c.emit(wire.ToolUpdate, tool)
+	}
+	c.putMessage(wire.Message{RowID: tool.RowID, Role: "tool", Text: tool.Context, Tool: &tool, Name: tool.Name, Context: tool.Context, ToolCallID: tool.ToolID})
+}
+
+func (st *state) trackTool(tool wire.Tool) {
+	st.tools = slices.DeleteFunc(slices.Clone(st.tools), func(t wire.Tool) bool { return t.RowID == tool.RowID })
+	if !tool.Over() {
+		st.tools = append(st.tools, tool)
+	}
+}
+
+func (st *state) openTool(id string) (wire.Tool, bool) {
+	i := slices.IndexFunc(st.tools, func(t wire.Tool) bool { return t.ToolID == id })
+	if i < 0 {
+		return wire.Tool{}, false
+	}
+	return st.tools[i], true
+}
+
+// abandonTool ends a call that the agent never did.
+func (c *change) abandonTool(tool wire.Tool) {
+	tool.Status, tool.IsError = wire.ToolFailed, true
+	c.storeTool(tool, true)
+}
+
+// cutTool shortens the long parts of a call, and keeps them whole for Output.
+func (c *change) cutTool(tool wire.Tool) wire.Tool {
+	cut := func(part, whole string) (head string, isCut bool) {
+		head, rest := text.Cut(whole, maxToolPart)
+		if rest == "" {
+			return whole, false
+		}
+		tool.Truncated = true
+		if tool.Status != "in_progress" { // a running command would rewrite it with each line
+			c.write(`REPLACE INTO tool_parts VALUES (?, ?, ?, ?)`, c.Num, tool.RowID, part, []byte(whole))
+		}
+		return strings.Clone(head), true
+	}
+	if _, isCut := cut("args", string(tool.Args)); isCut {
+		tool.Args = nil // the start of JSON is not JSON
+	}
+	tool.ResultText, _ = cut("result_text", tool.ResultText)
+	tool.InlineDiff, _ = cut("inline_diff", tool.InlineDiff)
+	return tool
+}
+
+// Output returns a page of a part of a tool call that its row has cut short.
+func (s *Session) Output(p wire.OutputParams) (wire.Output, error) {
+	if p.Offset < 0 {
+		return wire.Output{}, wire.InvalidParams.Errorf("offset cannot be negative.").In("offset")
+	}
+	query := sqlite.SQL(`SELECT ifnull(substr(content, ?, ?), ''), length(content) FROM tool_parts WHERE session = ? AND row_id = ? AND part = ?`,
+		p.Offset+1, pageBytes+1, s.num, p.RowID, p.Part)
+	out, found, err := sqlite.One(s.m.cfg.DB, query, func(o *wire.Output) []any { return []any{&o.Text, &o.Size} })
+	if err != nil {
+		return out, s.m.storageError(err)
+	}
+	if !found {
+		return out, wire.NotFound.Errorf("No more of that part is stored: its row has all of it, or the tool is still running.").In("part")
+	}
+	out.Text, _ = text.Cut(out.Text, pageBytes)
+	out.NextOffset = p.Offset + len(out.Text)
+	return out, nil
+}

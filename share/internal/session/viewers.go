@@ -1,0 +1,120 @@
+package session
+
+import (
+	"encoding/json"
+	"math"
+
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// Event is a stored event, encoded once for every viewer.
+type Event struct {
+	Type string
+	Seq  int64
+	JSON []byte // a wire.Event
+}
+
+// Viewer receives the events of the sessions that it has resumed. Its methods
+// are called under a session's lock, and must not block.
+type Viewer interface {
+	// Deliver reports whether the viewer had room for the events. If not, it
+	// is unsubscribed, and told with Dropped.
+	Deliver([]Event) bool
+	// Dropped receives a session.replay_gap event.
+	Dropped(gap wire.Event)
+}
+
+func (s *Session) publishLocked(events []Event) {
+	if len(events) == 0 {
+		return
+	}
+	for viewer := range s.viewers {
+		if !viewer.Deliver(events) {
+			delete(s.viewers, viewer)
+			viewer.Dropped(wire.Event{
+				Type: wire.ReplayGap, SessionID: s.id,
+				Payload: map[string]any{"replay_epoch": s.state.ReplayEpoch, "latest_seq": s.state.seq},
+			})
+		}
+	}
+}
+
+// Resume returns a snapshot, and subscribes viewer, unless that is nil, to
+// exactly the events that follow it.
+func (s *Session) Resume(viewer Viewer, omitMessages bool) (wire.Snapshot, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := &s.state
+	snapshot := wire.Snapshot{
+		QueueState: st.queueState(s.m.epoch), Page: wire.Page{Messages: []json.RawMessage{}, HasOlder: st.MessageCount > 0},
+		SessionID: s.id, MessageCount: st.MessageCount, MessagesOmitted: omitMessages,
+		ReplayEpoch: st.ReplayEpoch, LastSequence: st.seq, Prompts: []wire.Approval{}, Info: st.info(),
+	}
+	for _, a := range st.approvals {
+		snapshot.Prompts = append(snapshot.Prompts, a.Approval)
+	}
+	if !omitMessages {
+		var err error
+		if snapshot.Page, err = s.newestPageLocked(); err != nil {
+			return snapshot, err
+		}
+	}
+	if viewer != nil {
+		if s.viewers == nil {
+			s.viewers = map[Viewer]string{}
+		}
+		if s.viewers[viewer] == "" {
+			s.viewers[viewer] = newID()
+		}
+		snapshot.SubscriptionID = s.viewers[viewer]
+	}
+	return snapshot, nil
+}
+
+func (s *Session) newestPageLocked() (wire.Page, error) {
+	page, err := s.History(math.MaxInt64)
+	if err != nil || s.state.OpenRowID == 0 {
+		return page, err
+	}
+	open := s.state.openMessage()
+	open.Streaming = true
+	encoded, err := wire.Marshal(open)
+	page.Messages = append(page.Messages, encoded)
+	return page, err
+}
+
+// Detach ends the subscription of viewer if it has the given id, and reports whether it did.
+func (s *Session) Detach(viewer Viewer, subscriptionID string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id, ok := s.viewers[viewer]
+	if ok = ok && id == subscriptionID; ok {
+		delete(s.viewers, viewer)
+	}
+	return ok
+}
+
+// Since returns a page of the events after a position.
+func (s *Session) Since(epoch string, after int64) (wire.Replay, error) {
+	if after < 0 {
+		return wire.Replay{}, wire.InvalidParams.Errorf("last_sequence cannot be negative.").In("last_sequence")
+	}
+	st := s.current()
+	replay := wire.Replay{Events: []json.RawMessage{}, LastSequence: st.seq, LatestSeq: st.seq, ReplayEpoch: st.ReplayEpoch, Epoch: st.ReplayEpoch}
+	if epoch != st.ReplayEpoch || after > st.seq {
+		replay.SnapshotRequired, replay.Truncated = true, true
+		return replay, nil
+	}
+	size := 0
+	err := s.scanEvents(after, st.seq, func(event []byte) bool {
+		replay.Events, size = append(replay.Events, event), size+len(event)
+		return len(replay.Events) < pageEvents && size < pageBytes
+	})
+	if err != nil {
+		return replay, s.m.storageError(err)
+	}
+	replay.Count = len(replay.Events)
+	replay.LastSequence = after + int64(replay.Count)
+	replay.HasMore = replay.LastSequence < st.seq
+	return replay, nil
+}
