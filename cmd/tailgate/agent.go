@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+type agentRow struct {
+	Name    string   `json:"name"`
+	Command []string `json:"command"`
+	// Source is "config", or "path" for a well-known agent that was found there.
+	Source    string `json:"source"`
+	Installed bool   `json:"installed"`
+}
+
+func (a *app) agent() *cobra.Command {
+	return group("agent", "Choose the agents that may be started", a.agentAdd(), a.agentList(), a.agentRemove())
+}
+
+func (a *app) agentAdd() *cobra.Command {
+	var mode string
+	cmd := &cobra.Command{
+		Use:     "add NAME -- COMMAND...",
+		Short:   "Add an agent that speaks ACP, or change its command",
+		Example: "  tailgate agent add flash -- gemini --acp -m gemini-2.5-flash",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return usageError(cmd)
+			}
+			name, command := strings.TrimSpace(args[0]), args[1:]
+			program, err := findProgram(command[0])
+			if err != nil {
+				return err
+			}
+			command[0] = program
+			err = a.editConfig(cmd.Context(), func(c *config.Config) error {
+				stored, agent, exists := config.Lookup(c.Agents, name)
+				if exists {
+					name = stored
+				}
+				agent.Command, agent.Disabled = command, false
+				if cmd.Flags().Changed("mode") {
+					agent.Mode = mode
+				}
+				c.Agents[name] = agent
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return a.report(agentRow{name, command, "config", true}, func() { a.out.Linef("Added the agent %s.", name) })
+		},
+	}
+	cmd.Flags().StringVar(&mode, "mode", "", "the ACP `mode` to start in (default: the one that asks first)")
+	return cmd
+}
+
+// findProgram checks that a program exists. A relative path is made absolute,
+// or it would mean a different file in each project.
+func findProgram(program string) (_ string, err error) {
+	if program != filepath.Base(program) {
+		if program, err = home.Expand(program, "."); err != nil {
+			return "", err
+		}
+	}
+	if _, err := exec.LookPath(program); err != nil {
+		return "", fmt.Errorf("the program %q is not found, or cannot be run; install it, or give its full path, with each argument as a word of its own", program)
+	}
+	return program, nil
+}
+
+func (a *app) agentList() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the agents",
+		Args:  exactly(0),
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := config.Load(a.home)
+			if err != nil {
+				return err
+			}
+			agents, rows := cfg.Startable(), []agentRow{}
+			var cells [][]string
+			for _, name := range slices.Sorted(maps.Keys(agents)) {
+				_, missing := exec.LookPath(agents[name].Command[0])
+				row, note := agentRow{name, agents[name].Command, "config", missing == nil}, ""
+				if len(cfg.Agents[name].Command) == 0 {
+					row.Source, note = "path", "found on PATH"
+				} else if missing != nil {
+					note = "its program is missing"
+				}
+				rows, cells = append(rows, row), append(cells, []string{name, screen.Command(row.Command), note})
+			}
+			return a.report(map[string]any{"agents": rows}, func() {
+				if len(rows) == 0 {
+					a.out.NoAgents()
+					return
+				}
+				a.out.Table([]string{"NAME", "COMMAND", ""}, cells)
+			})
+		},
+	}
+}
+
+func (a *app) agentRemove() *cobra.Command {
+	return &cobra.Command{
+		Use:               "remove NAME",
+		Short:             "Remove an agent; its sessions stay readable",
+		Args:              exactly(1),
+		ValidArgsFunction: completeFrom(config.Config.Startable),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var name string
+			err := a.editConfig(cmd.Context(), func(c *config.Config) error {
+				var found bool
+				if name, _, found = config.Lookup(c.Startable(), args[0]); !found {
+					return fmt.Errorf("there is no agent %q; see `tailgate agent list`", args[0])
+				}
+				delete(c.Agents, name)
+				if _, _, onPath := config.Lookup(c.Startable(), name); onPath {
+					c.Agents[name] = config.Agent{Disabled: true}
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]string{"name": name}, func() { a.out.Linef("Removed the agent %s.", name) })
+		},
+	}
+}

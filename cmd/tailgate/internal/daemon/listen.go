@@ -1,0 +1,70 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"syscall"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+// DefaultListen is the address served unless another is given.
+const DefaultListen = "127.0.0.1:7420"
+
+// listen takes a port with no host to mean loopback: opening up to the
+// network has to be spelt out, as 0.0.0.0.
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	address = cmp.Or(strings.TrimSpace(address), DefaultListen)
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	ln, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("%s is already in use by another program; stop that, or choose another port with --listen (127.0.0.1:0 picks a free one)", address)
+	case err != nil:
+		return nil, fmt.Errorf("%w; give --listen an address of this computer, such as %s", err, DefaultListen)
+	}
+	return ln, nil
+}
+
+func baseURL(listening net.Addr) string {
+	host, port, _ := net.SplitHostPort(listening.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// parsePublicURL returns the address as a browser writes it in Origin.
+func parsePublicURL(typed string) (string, error) {
+	if typed = strings.TrimSpace(typed); typed == "" {
+		return "", nil
+	}
+	u, err := url.Parse(strings.ToLower(typed))
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" ||
+		u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return "", fmt.Errorf("%q cannot be the public URL; give a scheme and a host with no path, such as https://tailgate.example.com", typed)
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(u.Host, defaultPort), nil
+}
+
+func localSource(r *http.Request) (api.Source, error) {
+	return api.Source{Door: api.DoorLocal, Addr: remoteIP(r)}, nil
+}
+
+func remoteIP(r *http.Request) string {
+	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return remote.Addr().Unmap().String()
+}

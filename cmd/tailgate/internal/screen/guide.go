@@ -1,0 +1,125 @@
+package screen
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/desk"
+	"github.com/tailgate-dev/tailgate/internal/tailnet"
+)
+
+// Guide is the screen of `tailgate up`. It leads from a first start to a paired phone.
+type Guide struct {
+	*Screen
+	Daemon *daemon.Daemon
+	Desk   desk.Client
+	// Keys are the lines that the user types, or nil if there is no user.
+	Keys <-chan string
+}
+
+// Run guides until ctx ends.
+func (g Guide) Run(ctx context.Context) error {
+	status := g.Daemon.Status()
+	g.summary(status)
+	if len(status.Agents) == 0 {
+		g.Linef("")
+		g.NoAgents()
+	}
+	if status.Tailnet == nil {
+		if !g.withoutTailnet(ctx) {
+			return nil
+		}
+		if err := g.Daemon.JoinTailnet(); err != nil {
+			return err
+		}
+	}
+	g.withTailnet(ctx)
+	return nil
+}
+
+// withoutTailnet shows links, and reports whether the user wants the phone set up.
+func (g Guide) withoutTailnet(ctx context.Context) bool {
+	for {
+		if g.showCode(ctx) == api.ReachComputer {
+			if g.Keys == nil {
+				g.WhyNoPhone(nil)
+				return false
+			}
+			g.Linef("\nSet up your phone now? This joins your Tailscale network. [Y/n]")
+			if answer, ok := g.nextLine(ctx); !ok || strings.HasPrefix("yes", answer) {
+				return ok
+			}
+			g.styledf(dim, "Enter makes a new link. Ctrl-C stops Tailgate.")
+		}
+		if _, ok := g.nextLine(ctx); !ok {
+			return false
+		}
+	}
+}
+
+func (g Guide) nextLine(ctx context.Context) (line string, ok bool) {
+	select {
+	case line = <-g.Keys:
+		return line, true
+	case <-ctx.Done():
+		return "", false
+	}
+}
+
+// withTailnet follows the node for good, since its key can expire at any time.
+func (g Guide) withTailnet(ctx context.Context) {
+	g.Linef("\nSetting up the way to your phone:")
+	list := checklist{screen: g.Screen}
+	shown, asked := false, false
+	for {
+		node, changed, _ := g.Daemon.Tailnet()
+		list.advance(node)
+		if node.Step == tailnet.StepReady && (!shown && g.phoneReady(&list, node) || asked) {
+			g.showCode(ctx)
+			shown = true
+		}
+		select {
+		case <-changed:
+			asked = false
+		case <-g.Keys:
+			asked = true
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// phoneReady is the last item of the checklist. With nobody there to skip it, it is only advice.
+func (g Guide) phoneReady(list *checklist, node tailnet.Status) bool {
+	if node.Phone != "" {
+		list.tick("Tailscale is on your phone (" + node.Phone + ")")
+		return true
+	}
+	instruction := "Install Tailscale on your phone (https://tailscale.com/download), and sign in as " + cmp.Or(node.Login, "you did here") + "."
+	if g.Keys != nil {
+		instruction += "\n    Press Enter if it is there already, or to pair another kind of device."
+	}
+	list.await(instruction)
+	return g.Keys == nil
+}
+
+// showCode shows a new pairing code, and returns who can open it.
+func (g Guide) showCode(ctx context.Context) api.Reach {
+	g.Linef("")
+	var code api.PairingCode
+	if err := g.Desk.Call(ctx, http.MethodPost, "/v1/pairing-codes", api.CodeRequest{}, &code); err != nil {
+		if ctx.Err() == nil {
+			g.styledf(red, "No pairing code could be made: %v", err)
+		}
+		return ""
+	}
+	g.Pairing(code)
+	if g.Keys != nil && code.Reach != api.ReachComputer {
+		g.styledf(dim, "Enter makes a new code. Ctrl-C stops Tailgate.")
+	}
+	return code.Reach
+}

@@ -1,0 +1,117 @@
+// Package screen is all that Tailgate prints for people. Names and messages
+// come from phones, agents and other machines, so nothing that it is given can
+// send an escape sequence to the terminal.
+package screen
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// Screen writes to standard output.
+type Screen struct {
+	w        io.Writer
+	terminal bool
+	colour   bool
+}
+
+// New returns a Screen on out.
+func New(out *os.File) *Screen {
+	terminal := term.IsTerminal(int(out.Fd()))
+	return &Screen{w: out, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// Safe replaces the characters that could steer a terminal.
+func Safe(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// style is the parameters of an SGR escape sequence.
+type style string
+
+const (
+	plain style = ""
+	bold  style = "1"
+	dim   style = "2"
+	red   style = "31"
+	green style = "32"
+)
+
+// Linef prints a line.
+func (s *Screen) Linef(format string, args ...any) { s.styledf(plain, format, args...) }
+
+func (s *Screen) styledf(st style, format string, args ...any) {
+	line := Safe(fmt.Sprintf(format, args...))
+	if s.colour && st != plain {
+		line = "\x1b[" + string(st) + "m" + line + "\x1b[0m"
+	}
+	_, _ = fmt.Fprintln(s.w, line) // there is nowhere else to say that it failed
+}
+
+// JSON prints v as JSON.
+func (s *Screen) JSON(v any) error {
+	enc := json.NewEncoder(s.w)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+// Table prints rows in columns.
+func (s *Screen) Table(header []string, rows [][]string) {
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	oneCell := strings.NewReplacer("\t", " ", "\n", " ")
+	for _, row := range append([][]string{header}, rows...) {
+		for _, cell := range row {
+			_, _ = io.WriteString(columns, Safe(oneCell.Replace(cell))+"\t")
+		}
+		_, _ = io.WriteString(columns, "\n")
+	}
+	_ = columns.Flush() // a strings.Builder does not fail
+	st := dim
+	for line := range strings.Lines(table.String()) {
+		s.styledf(st, "%s", strings.TrimRight(line, " \n"))
+		st = plain
+	}
+}
+
+// Command writes a command so that its words can be told apart.
+func Command(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
+			quoted[i] = strconv.Quote(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Keys returns the lines typed on in, or nil unless both it and the screen are
+// a terminal. A read of a terminal cannot be cancelled, so the goroutine behind
+// it lasts as long as the process.
+func (s *Screen) Keys(in *os.File) <-chan string {
+	if !s.terminal || !term.IsTerminal(int(in.Fd())) {
+		return nil
+	}
+	lines := make(chan string)
+	go func() {
+		for typed := bufio.NewScanner(in); typed.Scan(); {
+			lines <- strings.ToLower(strings.TrimSpace(typed.Text()))
+		}
+	}()
+	return lines
+}

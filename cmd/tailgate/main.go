@@ -1,0 +1,103 @@
+// Tailgate puts the coding agents of your desktops on your phone, over your own tailnet.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/desk"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+func main() {
+	if err := newRoot().ExecuteContext(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "tailgate:", screen.Safe(err.Error()))
+		os.Exit(1)
+	}
+}
+
+// app is what every command works with.
+type app struct {
+	home   home.Dir
+	desk   desk.Client
+	out    *screen.Screen
+	asJSON bool
+}
+
+func newRoot() *cobra.Command {
+	a := &app{out: screen.New(os.Stdout)}
+	root := &cobra.Command{
+		Use:           "tailgate",
+		Short:         "Your coding agents on your phone, over your own tailnet",
+		Example:       "  tailgate up .     serve this folder, and pair a phone",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+			a.home, err = home.Find()
+			a.desk = desk.Client{Home: a.home}
+			return err
+		},
+	}
+	root.PersistentFlags().BoolVar(&a.asJSON, "json", false, "report as JSON")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(a.up(), a.status(), a.pair(), a.open(), a.agent(), a.project(), a.token(), a.version())
+	return root
+}
+
+// report prints v as JSON if that was asked for, and otherwise calls forPeople.
+func (a *app) report(v any, forPeople func()) error {
+	if a.asJSON {
+		return a.out.JSON(v)
+	}
+	forPeople()
+	return nil
+}
+
+// group returns a command that only holds others. Cobra by itself would answer
+// a misspelt one with help and success.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return fmt.Errorf("%s has no command %q; see `%s --help`", name, args[0], cmd.CommandPath())
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// exactly checks the number of arguments, and shows the usage if it is wrong.
+func exactly(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return usageError(cmd)
+		}
+		return nil
+	}
+}
+
+func usageError(cmd *cobra.Command) error {
+	return fmt.Errorf("usage: %s; see `%s --help`", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.CommandPath())
+}
+
+// reportList prints rows as {"<plural>":[…]} or as a table. hint says how to get a first one.
+func reportList[T any](a *app, plural string, rows []T, hint string, header []string, cells func(T) []string) error {
+	return a.report(map[string][]T{plural: rows}, func() {
+		if len(rows) == 0 {
+			a.out.Linef("No %s yet. %s", plural, hint)
+			return
+		}
+		table := make([][]string, len(rows))
+		for i, row := range rows {
+			table[i] = cells(row)
+		}
+		a.out.Table(header, table)
+	})
+}

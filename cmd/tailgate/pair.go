@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/tailnet"
+)
+
+// settleTimeout is how long a node that needs nothing from the user gets to come up.
+const settleTimeout = 15 * time.Second
+
+func (a *app) pair() *cobra.Command {
+	return &cobra.Command{
+		Use:   "pair",
+		Short: "Show a QR code that pairs a phone",
+		Args:  exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := a.settledStatus(cmd.Context())
+			if err != nil {
+				return err
+			}
+			var code api.PairingCode
+			if err := a.desk.Call(cmd.Context(), http.MethodPost, "/v1/pairing-codes", api.CodeRequest{}, &code); err != nil {
+				return err
+			}
+			return a.report(code, func() {
+				a.out.Pairing(code)
+				if code.Reach == api.ReachComputer {
+					a.out.WhyNoPhone(status.Tailnet)
+				}
+			})
+		},
+	}
+}
+
+// settledStatus waits for a node that has just started, so that a link made
+// now is not for this computer only.
+func (a *app) settledStatus(ctx context.Context) (daemon.Status, error) {
+	for deadline := time.Now().Add(settleTimeout); ; time.Sleep(50 * time.Millisecond) {
+		status, err := a.fetchStatus(ctx)
+		node := status.Tailnet
+		busy := node != nil && node.Problem == "" && (node.Step == tailnet.StepConnecting || node.Step == tailnet.StepCertificate)
+		if !busy || time.Now().After(deadline) {
+			return status, err
+		}
+	}
+}

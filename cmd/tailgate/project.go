@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+type projectRow struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+func (a *app) project() *cobra.Command {
+	return group("project", "Choose the folders that agents may be started in", a.projectAdd(), a.projectList(), a.projectRemove())
+}
+
+func (a *app) projectAdd() *cobra.Command {
+	return &cobra.Command{
+		Use:   "add DIR",
+		Short: "Add a project, named after its folder",
+		Args:  exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var row projectRow
+			err := a.editConfig(cmd.Context(), func(c *config.Config) (err error) {
+				row.Name, err = c.AddProject(args[0])
+				row.Path = c.Projects[row.Name].Path
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			return a.report(row, func() { a.out.Linef("Added the project %s (%s).", row.Name, row.Path) })
+		},
+	}
+}
+
+func (a *app) projectList() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the projects",
+		Args:  exactly(0),
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := config.Load(a.home)
+			if err != nil {
+				return err
+			}
+			rows := []projectRow{}
+			for _, name := range slices.Sorted(maps.Keys(cfg.Projects)) {
+				rows = append(rows, projectRow{name, cfg.Projects[name].Path})
+			}
+			return reportList(a, "projects", rows, "Add one with `tailgate project add DIR`.",
+				[]string{"NAME", "PATH"}, func(p projectRow) []string { return []string{p.Name, p.Path} })
+		},
+	}
+}
+
+func (a *app) projectRemove() *cobra.Command {
+	return &cobra.Command{
+		Use:               "remove NAME|DIR",
+		Short:             "Remove a project; its files are untouched and its sessions stay readable",
+		Args:              exactly(1),
+		ValidArgsFunction: completeFrom(func(c config.Config) map[string]config.Project { return c.Projects }),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var row projectRow
+			err := a.editConfig(cmd.Context(), func(c *config.Config) error {
+				name, ok := findProject(c.Projects, args[0])
+				if !ok {
+					return fmt.Errorf("there is no project %q; see `tailgate project list`", args[0])
+				}
+				row = projectRow{name, c.Projects[name].Path}
+				delete(c.Projects, name)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return a.report(row, func() { a.out.Linef("Removed the project %s.", row.Name) })
+		},
+	}
+}
+
+func findProject(projects map[string]config.Project, nameOrDir string) (string, bool) {
+	if name, _, ok := config.Lookup(projects, nameOrDir); ok {
+		return name, true
+	}
+	path, err := home.Expand(nameOrDir, ".")
+	for name, project := range projects {
+		if err == nil && project.Path == path {
+			return name, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+func (a *app) token() *cobra.Command {
+	return group("token", "Give scripts and editors access", a.tokenCreate())
+}
+
+func (a *app) tokenCreate() *cobra.Command {
+	var (
+		req    api.TokenRequest
+		scopes []string
+		ttl    duration
+	)
+	cmd := &cobra.Command{
+		Use:   "create",
+		Short: "Print a new API token",
+		Args:  exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("scope") && len(scopes) == 0 {
+				scopes = []string{""} // an unset variable in a script must not mean "all"
+			}
+			for _, scope := range scopes {
+				req.Scopes = append(req.Scopes, api.Scope(strings.ToLower(strings.TrimSpace(scope))))
+			}
+			req.TTLSeconds = ttl.Seconds()
+			var token api.IssuedToken
+			if err := a.desk.Call(cmd.Context(), http.MethodPost, "/v1/tokens", req, &token); err != nil {
+				return err
+			}
+			return a.report(token, func() {
+				a.out.Linef("%s", token.Token)
+				cmd.PrintErrf("This is the token %s. It is shown only now, and expires on %s.\n", token.ID, token.ExpiresAt.Local().Format("2 Jan 2006 at 15:04"))
+			})
+		},
+	}
+	cmd.Flags().StringSliceVar(&scopes, "scope", nil,
+		"`scopes` out of sessions:read, sessions:drive, sessions:approve, apps, inbox, persons (default: all but persons)")
+	cmd.Flags().Var(&ttl, "ttl", "how long it lasts, such as 90m, 2h or 7d (default 30d)")
+	cmd.Flags().StringVar(&req.Name, "name", "", "what it is for")
+	return cmd
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+func (a *app) up() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "up [DIR...]",
+		Short: "Run Tailgate, with each DIR as a project",
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			opts, err := flags.options(a.home, cmd.Flags())
+			if err != nil {
+				return err
+			}
+			opts.Projects = dirs
+			return a.serve(cmd, opts)
+		},
+	}
+	flags.register(cmd.Flags())
+	return cmd
+}
+
+// serve runs a daemon until it is told to stop.
+func (a *app) serve(cmd *cobra.Command, opts daemon.Options) error {
+	ctx, stopCatching := catchSignals(cmd.Context())
+	defer stopCatching()
+	d, err := daemon.Start(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if a.asJSON {
+		err = a.out.JSON(d.Status())
+	} else {
+		err = screen.Guide{Screen: a.out, Daemon: d, Desk: a.desk, Keys: a.out.Keys(os.Stdin)}.Run(d.Context())
+	}
+	if err == nil {
+		<-d.Context().Done()
+	}
+	return errors.Join(err, d.Close())
+}
+
+// serveFlags are the flags that say where to serve. Each has a key in the config.
+type serveFlags struct {
+	listen, publicURL string
+	tailnet           config.Tailnet
+	verbose           bool
+}
+
+func (f *serveFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.listen, "listen", "", "serve this `address`; port 0 picks one (default "+daemon.DefaultListen+")")
+	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` of a proxy of your own in front of --listen")
+	flags.BoolVar(&f.tailnet.Enabled, "tailnet", false, "join your tailnet, now and from now on; --tailnet=false stops")
+	flags.StringVar(&f.tailnet.Hostname, "hostname", "", "the `name` to have on the tailnet (default tailgate)")
+	flags.StringVar(&f.tailnet.ControlURL, "control-url", "", "the `URL` of a self-hosted control server")
+	flags.StringVar(&f.tailnet.TLSCert, "tls-cert", "", "a PEM `file` with a certificate for the tailnet name")
+	flags.StringVar(&f.tailnet.TLSKey, "tls-key", "", "a PEM `file` with its key")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log details, Tailscale's included")
+}
+
+func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options, error) {
+	cfg, err := config.Load(dir)
+	if err != nil {
+		return daemon.Options{}, err
+	}
+	for _, path := range []*string{&f.tailnet.TLSCert, &f.tailnet.TLSKey} {
+		if *path == "" {
+			continue
+		}
+		if *path, err = home.Expand(*path, "."); err != nil {
+			return daemon.Options{}, err
+		}
+	}
+	for name, setting := range map[string][2]*string{
+		"listen":      {&cfg.Listen, &f.listen},
+		"public-url":  {&cfg.PublicURL, &f.publicURL},
+		"hostname":    {&cfg.Tailnet.Hostname, &f.tailnet.Hostname},
+		"control-url": {&cfg.Tailnet.ControlURL, &f.tailnet.ControlURL},
+		"tls-cert":    {&cfg.Tailnet.TLSCert, &f.tailnet.TLSCert},
+		"tls-key":     {&cfg.Tailnet.TLSKey, &f.tailnet.TLSKey},
+	} {
+		if flags.Changed(name) {
+			*setting[0] = *setting[1]
+		}
+	}
+	key := authKey()
+	cfg.Tailnet.Enabled = cfg.Tailnet.Enabled || key != ""
+	if flags.Changed("tailnet") {
+		cfg.Tailnet.Enabled = f.tailnet.Enabled
+	}
+	return daemon.Options{Home: dir, Config: cfg, AuthKey: key, Log: screen.NewLog(os.Stderr, f.verbose)}, nil
+}
+
+func authKey() string {
+	return strings.TrimSpace(cmp.Or(os.Getenv("TS_AUTHKEY"), os.Getenv("TS_AUTH_KEY")))
+}
