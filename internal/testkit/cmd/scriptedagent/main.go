@@ -1,0 +1,134 @@
+// Scriptedagent is an ACP agent with no model, for tests that need a quick
+// agent or a faulty one. Each line of a prompt is a step:
+//
+//	say: TEXT      streams TEXT word by word; \n in it is a line break
+//	think: TEXT    streams TEXT as reasoning
+//	run: COMMAND   asks, runs COMMAND in a shell if allowed, and says "Done." or "Denied."
+//	write: FILE    asks with a diff, and writes "hello" to FILE if allowed
+//	read: FILE     reports a tool call that needs no approval
+//	flood: N       streams N numbered chunks
+//	output: N      reports a tool call with N bytes of output
+//	raw: LINE      writes LINE to standard output as it is
+//	recall         says the earlier prompts of the conversation
+//	slow           streams until it is cancelled
+//	hang           ignores a cancel, and never ends the turn
+//	fail: TEXT     ends the turn with an error
+//	crash          exits
+//
+// Any other line is echoed after "You said: ". Every prompt is appended to the
+// file .prompts in the project, so that a test can see what really arrived.
+//
+// With the argument "login" it wants a login, and with "exit" it exits at once.
+// With "gate FILE" it does not start until FILE exists. With "forget" it cannot
+// load a conversation.
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+)
+
+type message struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Params struct {
+		SessionID, ModeID string
+		Prompt            []struct{ Text string }
+	} `json:"params"`
+	Result struct {
+		Outcome struct{ OptionID string }
+	} `json:"result"`
+}
+
+type object = map[string]any
+
+type agent struct {
+	writing   sync.Mutex
+	session   string
+	answers   chan string
+	cancelled chan struct{}
+	calls     int
+}
+
+func main() {
+	if hasArg("exit") {
+		fmt.Fprintln(os.Stderr, "scriptedagent: bad configuration")
+		os.Exit(3)
+	}
+	for hasArg("gate") {
+		if _, err := os.Stat(os.Args[len(os.Args)-1]); err == nil {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	a := &agent{answers: make(chan string, 1), cancelled: make(chan struct{}, 1)}
+	lines := bufio.NewScanner(os.Stdin)
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
+		var m message
+		if json.Unmarshal(lines.Bytes(), &m) == nil {
+			a.handle(m)
+		}
+	}
+}
+
+func hasArg(arg string) bool { return slices.Contains(os.Args[1:], arg) }
+
+func (a *agent) handle(m message) {
+	switch m.Method {
+	case "":
+		a.answers <- m.Result.Outcome.OptionID
+	case "initialize":
+		a.send(object{"id": m.ID, "result": object{
+			"protocolVersion": 1, "agentInfo": object{"name": "scripted"}, "agentCapabilities": object{"loadSession": !hasArg("forget")},
+		}})
+	case "session/new":
+		if hasArg("login") {
+			a.refuse(m, -32000, "Authentication required")
+			return
+		}
+		a.session = strconv.FormatInt(time.Now().UnixNano(), 36)
+		a.send(object{"id": m.ID, "result": object{"sessionId": a.session}})
+	case "session/load":
+		a.session = m.Params.SessionID
+		a.chunk("agent_message_chunk", "This is a replay.")
+		a.send(object{"id": m.ID, "result": object{}})
+	case "session/prompt":
+		a.cancelled = make(chan struct{}, 1)
+		go a.turn(m, a.cancelled)
+	case "session/cancel":
+		a.cancelled <- struct{}{}
+	default:
+		a.refuse(m, -32601, "Method not found")
+	}
+}
+
+func (a *agent) refuse(m message, code int, text string) {
+	a.send(object{"id": m.ID, "error": object{"code": code, "message": text}})
+}
+
+func (a *agent) send(m object) {
+	m["jsonrpc"] = "2.0"
+	line, _ := json.Marshal(m)
+	a.write(string(line))
+}
+
+func (a *agent) write(line string) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	fmt.Println(line)
+}
+
+func (a *agent) update(update object) {
+	a.send(object{"method": "session/update", "params": object{"sessionId": a.session, "update": update}})
+}
+
+func (a *agent) chunk(kind, text string) {
+	a.update(object{"sessionUpdate": kind, "content": object{"type": "text", "text": text}})
+}

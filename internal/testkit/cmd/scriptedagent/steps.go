@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func (a *agent) turn(m message, cancelled <-chan struct{}) {
+	prompt := m.Params.Prompt[0].Text
+	earlier := a.record(prompt)
+	for line := range strings.Lines(prompt) {
+		verb, arg, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		switch verb {
+		case "fail":
+			a.refuse(m, -32603, arg)
+			return
+		case "recall":
+			a.say("Earlier: " + strings.Join(earlier, ", "))
+		case "slow":
+			for len(cancelled) == 0 {
+				a.say("working ")
+				time.Sleep(20 * time.Millisecond)
+			}
+		default:
+			a.step(verb, arg, line)
+		}
+	}
+	reason := "end_turn"
+	if len(cancelled) > 0 {
+		reason = "cancelled"
+	}
+	a.send(object{"id": m.ID, "result": object{"stopReason": reason}})
+}
+
+func (a *agent) step(verb, arg, line string) {
+	count, _ := strconv.Atoi(arg)
+	switch verb {
+	case "say":
+		a.say(strings.ReplaceAll(arg, `\n`, "\n"))
+	case "think":
+		a.chunk("agent_thought_chunk", arg)
+	case "run":
+		a.askAndDo(object{"kind": "execute", "title": arg, "rawInput": object{"command": arg}}, func() ([]byte, error) {
+			return exec.CommandContext(context.Background(), "sh", "-c", arg).CombinedOutput()
+		})
+	case "write":
+		path, _ := filepath.Abs(arg)
+		diff := object{"type": "diff", "path": path, "newText": "hello\n"}
+		a.askAndDo(object{"kind": "edit", "title": "Write " + arg, "content": []object{diff}}, func() ([]byte, error) {
+			return nil, os.WriteFile(path, []byte("hello\n"), 0o600)
+		})
+	case "read":
+		content, err := os.ReadFile(arg)
+		a.endCall(a.startCall(object{"kind": "read", "title": "Read " + arg}), string(content), err == nil)
+	case "output":
+		a.endCall(a.startCall(object{"kind": "read", "title": "Read a lot"}), strings.Repeat("x", count), true)
+	case "flood":
+		for i := range count {
+			a.chunk("agent_message_chunk", strconv.Itoa(i)+" ")
+		}
+	case "raw":
+		a.write(arg)
+	case "hang":
+		time.Sleep(time.Hour)
+	case "crash":
+		fmt.Fprintln(os.Stderr, "scriptedagent: out of memory")
+		os.Exit(2)
+	default:
+		a.say("You said: " + line)
+	}
+}
+
+func (a *agent) say(text string) {
+	for word := range strings.SplitAfterSeq(text, " ") {
+		a.chunk("agent_message_chunk", word)
+	}
+}
+
+// record appends a prompt to .prompts, and returns the earlier ones of this conversation.
+func (a *agent) record(prompt string) (earlier []string) {
+	log, _ := os.ReadFile(".prompts")
+	for line := range strings.Lines(string(log)) {
+		if said, ok := strings.CutPrefix(strings.TrimSpace(line), a.session+" "); ok {
+			earlier = append(earlier, said)
+		}
+	}
+	if f, err := os.OpenFile(".prompts", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		_, _ = fmt.Fprintf(f, "%s %.200s\n", a.session, strings.ReplaceAll(prompt, "\n", "; "))
+		_ = f.Close()
+	}
+	return earlier
+}
+
+func (a *agent) startCall(call object) (id string) {
+	a.calls++
+	id = "call-" + strconv.Itoa(a.calls)
+	call["sessionUpdate"], call["toolCallId"], call["status"] = "tool_call", id, "pending"
+	a.update(call)
+	return id
+}
+
+func (a *agent) endCall(id, output string, ok bool) {
+	status := map[bool]string{true: "completed", false: "failed"}[ok]
+	content := []object{{"type": "content", "content": object{"type": "text", "text": output}}}
+	a.update(object{"sessionUpdate": "tool_call_update", "toolCallId": id, "status": status, "content": content})
+}
+
+func (a *agent) askAndDo(call object, do func() ([]byte, error)) {
+	id := a.startCall(call)
+	a.send(object{"id": a.calls - 1, "method": "session/request_permission", "params": object{
+		"sessionId": a.session, "toolCall": object{"toolCallId": id},
+		"options": []object{
+			{"optionId": "yes", "name": "Allow", "kind": "allow_once"},
+			{"optionId": "yes-session", "name": "Allow for this session", "kind": "allow_always"},
+			{"optionId": "no", "name": "Reject", "kind": "reject_once"},
+		},
+	}})
+	if !strings.HasPrefix(<-a.answers, "yes") {
+		a.endCall(id, "", false)
+		a.say("Denied.")
+		return
+	}
+	output, err := do()
+	a.endCall(id, string(output), err == nil)
+	a.say("Done.")
+}
