@@ -12,3 +12,11 @@ test("changed lines that look like file headers are still changes", () => {
     "file file hunk context removed added file file hunk added",
   );
 });
+
+test("a name that both headers give is shown once, and lines of a hunk are never merged", () => {
+  const lines = parseDiff("--- /a\n+++ /a\n@@ -1 +1 @@\n--- x\n+++ x\n");
+  assert.deepEqual(
+    lines.map(({ text }) => text),
+    ["/a", "@@ -1 +1 @@", "--- x", "+++ x"],
+  );
+});

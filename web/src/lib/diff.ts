@@ -22,5 +22,15 @@ export function parseDiff(diff: string): DiffLine[] {
       const kind = text.startsWith("+") ? "added" : text.startsWith("-") ? "removed" : "context";
       remaining -= kind === "context" ? 2 : 1;
       return { kind, text };
-    });
+    })
+    .flatMap(nameOnce);
+}
+
+/** A file that keeps its name need not give it twice: on a phone, a path fills several lines. */
+function nameOnce(line: DiffLine, i: number, lines: DiffLine[]): DiffLine[] {
+  const name = line.text.slice(4);
+  const isPair = (old?: DiffLine, next?: DiffLine) =>
+    old?.kind === "file" && old.text === `--- ${name}` && next?.text === `+++ ${name}`;
+  if (isPair(line, lines[i + 1])) return [{ kind: "file", text: name }];
+  return isPair(lines[i - 1], line) ? [] : [line];
 }

@@ -36,13 +36,18 @@ test("prompts outlive the page, and go in order under the same ids", async (t) =
 
 test("a full queue delays its own session alone, and is tried again", async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout"] });
-  const { outbox, texts } = open(t, memory(), ({ session }) => session === "h.full" && new Refusal("queue_full", ""));
+  const { outbox, texts } = open(
+    t,
+    memory(),
+    ({ session }) => session === "h.full" && new Refusal("queue_full", "Full."),
+  );
   outbox.add("h.full", "stuck");
   outbox.add("h.free", "free");
   await settle();
   t.mock.timers.tick(250);
   await settle();
   assert.deepEqual(texts(), ["stuck", "free", "stuck"]);
+  assert.equal(outbox.of("h.full")[0].delay, "Full.");
 });
 
 test("a refused prompt is kept with its reason, and holds up no other", async (t) => {

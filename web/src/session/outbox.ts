@@ -20,6 +20,8 @@ export interface Entry {
   order: number;
   /** The desktop has it. The entry stays in memory until the session shows the prompt, so that it never blinks out. */
   accepted?: boolean;
+  /** Why the desktop has asked for it to wait. */
+  delay?: string;
   /** Why it will not be sent again. */
   refusal?: string;
 }
@@ -93,9 +95,12 @@ export class Outbox {
     try {
       const { status } = await this.submit(entry);
       if (status === "terminal") this.remove(entry.id);
-      else this.#replace({ ...entry, accepted: true });
+      else this.#replace({ ...entry, accepted: true, delay: undefined });
     } catch (error) {
-      if (!isFinal(error)) return false;
+      if (!isFinal(error)) {
+        this.#replace({ ...entry, delay: error instanceof Refusal ? error.message : undefined });
+        return false;
+      }
       this.#replace({ ...entry, refusal: error.message });
     }
     return true;

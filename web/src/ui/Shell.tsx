@@ -12,7 +12,8 @@ import { Session } from "./session/Session";
 export function Shell({ route }: { route: Route }) {
   const open = route.screen === "session" || route.screen === "new";
   const settings = route.screen === "settings";
-  const waiting = useDirectory()?.sessions.filter(needsYou).length ?? 0;
+  const sessions = useDirectory()?.sessions ?? [];
+  const waiting = sessions.filter(needsYou).length;
   return (
     <main class={open ? "shell detail-open" : "shell"}>
       <div class="pane list-pane">
@@ -36,7 +37,7 @@ export function Shell({ route }: { route: Route }) {
       <div class="pane detail-pane">
         {route.screen === "session" && <Session key={route.id} id={route.id} />}
         {route.screen === "new" && <NewSession />}
-        {!open && (
+        {!open && sessions.length > 0 && (
           <Empty icon="sessions" title="No session open">
             <p>Pick one from the list, or start a new one.</p>
           </Empty>

@@ -27,6 +27,7 @@ export function useRoute(): Route {
   useLayoutEffect(() => {
     const update = () => setRoute(parseRoute(location.hash));
     window.addEventListener("hashchange", update);
+    update(); // a child's effect runs first, and may have redirected
     return () => window.removeEventListener("hashchange", update);
   }, []);
   return route;

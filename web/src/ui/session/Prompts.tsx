@@ -67,7 +67,7 @@ export function OutboxPrompt({ entry, onEdit }: { entry: Entry; onEdit?(): void 
           </button>
         </Bubble>
       )}
-      <Failure message={entry.refusal} />
+      <Failure message={entry.refusal ?? entry.delay} />
     </div>
   );
 }

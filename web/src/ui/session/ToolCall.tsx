@@ -17,12 +17,12 @@ const kinds: Record<string, { icon: IconName; verb: string }> = {
   fetch: { icon: "globe", verb: "Fetch" },
 };
 
+const ownVerb = /^(Read|Edit|Write|Writing to|Create|Delete|Move|Search|Find|List|Fetch):? (.+)$/;
+
 /** One line that opens a sheet. A call left unfinished is under way only while its turn is `live`. */
 export function ToolCall({ tool, live }: { tool: Tool; live: boolean }) {
   const [open, setOpen] = useState(false);
-  const { icon = "settings", verb = "Tool" } = kinds[tool.kind] ?? {};
-  // Many agents put the verb in the title themselves.
-  const subject = (tool.context || tool.name).replace(new RegExp(`^${verb}:? `, "i"), "");
+  const { icon, verb, subject } = describe(tool);
   const denied = tool.approval?.allowed === false;
   const failed = tool.status === "failed" || tool.is_error;
   const unfinished = tool.status === "pending" || tool.status === "in_progress";
@@ -45,6 +45,14 @@ export function ToolCall({ tool, live }: { tool: Tool; live: boolean }) {
       )}
     </>
   );
+}
+
+/** Many agents start a title with a verb of their own. A command is left whole, whatever it starts with. */
+function describe({ kind, context, name }: Tool) {
+  const { icon = "settings", verb = "Tool" } = kinds[kind] ?? {};
+  const title = context || name;
+  const [, own, rest] = (kind !== "execute" && ownVerb.exec(title)) || [];
+  return { icon, verb: own ?? verb, subject: rest ?? title };
 }
 
 function Details({ tool, awaited }: { tool: Tool; awaited: boolean }) {
