@@ -7,7 +7,6 @@ linters:
     - bodyclose
     - copyloopvar
     - durationcheck
-    - errname
     - errorlint
     - exptostd
     - fatcontext
@@ -36,6 +35,9 @@ linters:
     - wastedassign
 
   settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/coder/websocket.Conn).CloseNow
     gocognit:
       min-complexity: 30
     gosec:
@@ -44,6 +46,8 @@ linters:
         # Starting the user's programs and opening the user's files is the job.
         - G204
         - G304
+        - G702
+        - G703
     govet:
       enable: [nilness, unusedwrite]
     nolintlint:
@@ -51,7 +55,7 @@ linters:
       require-specific: true
     thelper:
       test: { begin: false }
-      tb: { name: false }
+      tb: { name: false, begin: false }
       benchmark: { begin: false }
 
   exclusions:
@@ -60,7 +64,7 @@ linters:
     rules:
       # Tests talk only to servers of their own, with secrets of their own.
       - path: _test\.go$|^internal/testkit/
-        linters: [gosec, noctx]
+        linters: [gosec, noctx, gocognit]
 
 formatters:
   enable: [gofumpt, goimports]

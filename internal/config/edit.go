@@ -55,8 +55,11 @@ func Edit(ctx context.Context, dir home.Dir, change func(*Config) error) error {
 	if err := after.normalize(dir); err != nil {
 		return err
 	}
+	if reflect.DeepEqual(before.tables(), after.tables()) {
+		return nil
+	}
 	edited, err := rewrite(doc, before.tables(), after.tables())
-	if err != nil || bytes.Equal(edited, doc) {
+	if err != nil {
 		return err
 	}
 	if got, err := parse(dir, edited); err != nil || !reflect.DeepEqual(got.tables(), after.tables()) {
@@ -81,6 +84,9 @@ func (t table) holds(key []string) bool {
 func (c Config) tables() map[table]any {
 	tables := map[table]any{{section: "tailnet"}: c.Tailnet}
 	for name, agent := range c.Agents {
+		if len(agent.Env) == 0 {
+			agent.Env = nil // as it reads back once written
+		}
 		tables[table{"agents", name}] = agent
 	}
 	for name, project := range c.Projects {

@@ -32,7 +32,7 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(response) // a client that left will ask again
+	_, _ = w.Write(response) //nolint:gosec // It is JSON, and labelled so.
 	return nil
 }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -50,7 +50,7 @@ func (g Guide) withoutTailnet(ctx context.Context) bool {
 				return false
 			}
 			g.Linef("\nSet up your phone now? This joins your Tailscale network. [Y/n]")
-			if answer, ok := g.nextLine(ctx); !ok || strings.HasPrefix("yes", answer) {
+			if answer, ok := g.nextLine(ctx); !ok || slices.Contains([]string{"", "y", "yes"}, answer) {
 				return ok
 			}
 			g.styledf(dim, "Enter makes a new link. Ctrl-C stops Tailgate.")
