@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/text"
@@ -28,10 +30,13 @@ type client struct {
 	conn     conn
 	listener agent.Listener
 
-	conversation string // set before Start returns
+	// Set before Start returns.
+	habits       habits
+	conversation string
 
-	done    chan struct{}
-	readErr error // set before done is closed
+	stopping atomic.Bool
+	done     chan struct{}
+	readErr  error // set before done is closed
 
 	// Owned by the reader.
 	unsaid  []agent.Chunk
@@ -55,6 +60,7 @@ func (c *client) Conversation() string { return c.conversation }
 func (c *client) Done() <-chan struct{} { return c.done }
 
 func (c *client) Stop() {
+	c.stopping.Store(true)
 	c.process.Stop()
 	<-c.done
 }
@@ -152,6 +158,9 @@ func (c *client) verdict(ctx context.Context, stopReason string, err error) erro
 	switch {
 	case stopReason == "cancelled", ctx.Err() != nil && err != nil:
 		return agent.ErrInterrupted
+	case ctx.Err() != nil && c.stopping.Load():
+		// When its input closes, Gemini kills the running command and ends the turn as if all were well.
+		return agent.ErrInterrupted
 	case err != nil:
 		return c.explain(err)
 	case stopReason == "refusal":
@@ -165,27 +174,38 @@ func (c *client) verdict(ctx context.Context, stopReason string, err error) erro
 // explain adds the next step to an agent's refusal.
 func (c *client) explain(err error) error {
 	refusal, ok := errors.AsType[*rpcError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
+	}
+	reason, program := strings.TrimSuffix(text.Line(refusal.Error(), maxReason), "."), "it"
+	if c.habits.signIn != "" {
+		program = "`" + c.habits.signIn + "`"
+	}
+	switch {
 	case refusal.Code == codeAuthRequired:
-		return agent.Failf("%s wants you to sign in (%s). Run it once in a terminal on the desktop and sign in, then send your prompt again.",
-			c.name, text.Line(refusal.Error(), maxReason))
+		return agent.Failf("%s wants you to sign in (%s). Run %s in a terminal on the desktop, then send your prompt again.", c.name, reason, program)
+	case strings.Contains(reason, opencodeShrug):
+		return agent.Failf("%s failed without saying why, as it does when it has no model. Run %s in a terminal on the desktop to sign in to one, then send your prompt again.", c.name, program)
 	}
 	return agent.Failf("%s reported an error: %s", c.name, text.Line(refusal.Error(), maxReason))
 }
-
-var terminalColours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // gone explains why a stopped agent did not answer.
 func (c *client) gone() error {
 	if errors.Is(c.readErr, errLineTooLong) {
 		return agent.Failf("%s was stopped because %v. Ask for less output.", c.name, c.readErr)
 	}
-	status, stderr := c.process.Exit()
-	if stderr = terminalColours.ReplaceAllString(stderr, ""); stderr != "" {
-		_, last := text.Cut(stderr, max(0, len(stderr)-maxReason))
-		status += ": " + text.Line(last, 2*maxReason)
+	return agent.Failf("%s exited (%s). Run its command in a terminal on the desktop to see why; `tailgate agent list` shows it.",
+		c.name, withLastWords(c.process.Exit()))
+}
+
+var terminalColours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// withLastWords adds the end of a program's standard error to its exit status.
+func withLastWords(status, stderr string) string {
+	if stderr = strings.TrimSpace(terminalColours.ReplaceAllString(stderr, "")); stderr == "" {
+		return status
 	}
-	return agent.Failf("%s exited (%s). Run its command in a terminal on the desktop to see why; `tailgate agent list` shows it.", c.name, status)
+	_, last := text.Cut(stderr, max(0, len(stderr)-maxReason))
+	return status + ": " + text.Line(last, 2*maxReason)
 }

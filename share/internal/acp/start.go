@@ -27,24 +27,35 @@ type Program struct {
 	Mode string
 }
 
-// askingModes gives, by the name that an agent calls itself, the mode in which
-// it asks its client before it acts.
-var askingModes = map[string]string{
-	"gemini-cli":                            "default",
-	"@agentclientprotocol/claude-agent-acp": "default",
-	"@agentclientprotocol/codex-acp":        "read-only",
+// habits are what the protocol does not tell us about an agent.
+type habits struct {
+	askingMode string // the mode in which it asks its client before it acts
+	signIn     string // the command that signs it in
 }
 
-// AskingEnv returns the variables that make agents ask first, where no mode
-// does. Every agent gets them, since a command may be a wrapper of any name.
-func AskingEnv() []string {
-	return []string{
-		`OPENCODE_PERMISSION={"bash":"ask","edit":"ask","webfetch":"ask","external_directory":"ask"}`,
-	}
+// knownHabits has them by the name that an agent calls itself.
+var knownHabits = map[string]habits{
+	"gemini-cli":                            {askingMode: "default", signIn: "gemini"},
+	"@agentclientprotocol/claude-agent-acp": {askingMode: "default", signIn: "claude-agent-acp --cli auth login"},
+	"@agentclientprotocol/codex-acp":        {askingMode: "read-only", signIn: "codex-acp cli login"},
+	opencodeName:                            {signIn: "opencode auth login"},
 }
+
+// AskingEnv returns the variables that make agents ask from their first moment.
+// Every agent gets them, since a command may be a wrapper of any name.
+func AskingEnv() []string { return []string{"INITIAL_AGENT_MODE=read-only"} } // for Codex
 
 // Start runs program and opens a conversation with it.
 func Start(ctx context.Context, program Program, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
+		agent.Failf("%s did not answer within %v. Check that its command speaks ACP; `tailgate agent list` shows it.", spec.Agent, startTimeout))
+	defer cancel()
+	if opencode := opencodeProgram(program.Command); opencode != nil {
+		var err error
+		if program.Env, err = makeOpencodeAsk(ctx, opencode, spec.Cwd, program.Env); err != nil {
+			return nil, agent.Failf("%s could not be made to ask before it acts (%v). Run `opencode agent list` in the project to see why.", spec.Agent, err)
+		}
+	}
 	process, err := proc.Start(program.Command, spec.Cwd, program.Env)
 	if err != nil {
 		return nil, agent.Failf("%s could not be started (%v). Check its command with `tailgate agent list`.", spec.Agent, err)
@@ -55,10 +66,6 @@ func Start(ctx context.Context, program Program, spec agent.Spec, listener agent
 		tools: map[string]*toolCall{}, asked: map[string]json.RawMessage{},
 	}
 	go c.read()
-
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
-		agent.Failf("%s did not answer within %v. Check that its command speaks ACP; `tailgate agent list` shows it.", spec.Agent, startTimeout))
-	defer cancel()
 	if err := c.open(ctx, program, spec); err != nil {
 		c.Stop()
 		return nil, c.explain(err)
@@ -107,12 +114,16 @@ func (c *client) open(ctx context.Context, program Program, spec agent.Spec) err
 	if hello.ProtocolVersion != protocolVersion {
 		return agent.Failf("%s speaks version %d of ACP, and Tailgate version %d. Upgrade the older of the two.", c.name, hello.ProtocolVersion, protocolVersion)
 	}
+	if hello.AgentInfo.Name == opencodeName && opencodeProgram(program.Command) == nil {
+		return agent.Failf("%s is opencode behind a command that hides it, so it cannot be made to ask before it acts. Give it one that ends in `opencode acp`, with `tailgate agent add`.", c.name)
+	}
+	c.habits = knownHabits[hello.AgentInfo.Name]
 	state, err := c.openConversation(ctx, hello, spec)
 	if err != nil {
 		return err
 	}
 	c.conversation = state.SessionID
-	return c.configure(ctx, state, cmp.Or(program.Mode, askingModes[hello.AgentInfo.Name]), spec.Model)
+	return c.configure(ctx, state, cmp.Or(program.Mode, c.habits.askingMode), spec.Model)
 }
 
 // openConversation carries on the earlier conversation if the agent can, and

@@ -1,0 +1,272 @@
+//go:build unix
+
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tailgate-dev/tailgate/internal/testkit"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// The agents here are shell scripts in these words. One that hears something
+// it does not expect exits, which fails the test with what it heard.
+const vocabulary = `
+expect() { read -r line; case $line in *"$1"*) ;; *) echo "expected $1, got $line" >&2; exit 1;; esac; }
+request() { expect "$1"; id=${line#*'"id":'}; id=${id%%,*}; }
+result() { echo '{"id":'$id',"result":'"$1"'}'; }
+refuse() { echo '{"id":'$id',"error":{"code":'$1',"message":"'"$2"'"}}'; }
+update() { echo '{"method":"session/update","params":{"update":{"sessionUpdate":"'$1'",'"$2"'}}}'; }
+say() { update agent_message_chunk '"content":{"type":"text","text":"'"$1"'"}'; }
+ask() { echo '{"id":'$1',"method":"session/request_permission","params":{"toolCall":'"$2"',"options":[{"optionId":"y","kind":"allow_once"}]}}'; }
+greet() { request initialize; result '{"protocolVersion":1,"agentInfo":{"name":"'"$1"'"},"agentCapabilities":{"loadSession":true}}'; }
+begin() { greet; request session/new; result '{"sessionId":"new"}'; request session/prompt; }
+end() { result '{"stopReason":"'${1:-end_turn}'"}'; }
+`
+
+// recorder is a Listener. Read it once the agent has stopped.
+type recorder struct {
+	said      string
+	tools     []wire.Tool
+	asked     []wire.Approval
+	withdrawn []string
+	facts     []agent.Facts
+	onAsk     func(answer func(string))
+}
+
+func (r *recorder) Say(chunks []agent.Chunk) {
+	for _, chunk := range chunks {
+		r.said += chunk.Text
+	}
+}
+
+func (r *recorder) Ask(approval wire.Approval, answer func(string)) bool {
+	r.asked = append(r.asked, approval)
+	if r.onAsk != nil {
+		r.onAsk(answer)
+	}
+	return true
+}
+
+func (r *recorder) Tool(tool wire.Tool)        { r.tools = append(r.tools, tool) }
+func (r *recorder) Withdraw(promptID string)   { r.withdrawn = append(r.withdrawn, promptID) }
+func (r *recorder) Describe(facts agent.Facts) { r.facts = append(r.facts, facts) }
+
+func scripted(script string) Program {
+	return Program{Command: []string{"sh", "-c", vocabulary + script}, Env: []string{"PATH=" + os.Getenv("PATH")}}
+}
+
+// turn starts a script, gives it one prompt and stops it.
+func (r *recorder) turn(ctx context.Context, script string) error {
+	a, err := Start(ctx, scripted(script), agent.Spec{Agent: "Ada"}, r)
+	if err != nil {
+		return err
+	}
+	defer a.Stop()
+	return a.Prompt(ctx, "Go on.")
+}
+
+func (r *recorder) mustTurn(t *testing.T, script string) {
+	t.Helper()
+	if err := r.turn(t.Context(), script); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestWhatIsNotUnderstoodIsSkipped(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `echo 'Loaded cached credentials.'; begin
+		say 'One, '
+		echo; echo '[1, 2]'; echo '{"broken'; echo '{"id":99,"result":{}}'
+		echo '{"method":"_auth/status_update"}'
+		update hologram '"content":7'
+		update agent_message_chunk '"title":7,"content":{"type":"text","text":"two, "}'
+		echo '{"id":0,"method":"fs/write_text_file"}'; expect -32601
+		update agent_message_chunk '"content":{"type":"image"}'
+		end`)
+	if want := "One, two, [image]"; r.said != want {
+		t.Errorf("heard %q, want %q", r.said, want)
+	}
+}
+
+func TestBurstsAndLongLinesArriveWhole(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `begin; say x | awk '{ for (i = 0; i < 5000; i++) print }'; say $(printf %0200000d 0); end`)
+	if r.said != strings.Repeat("x", 5000)+strings.Repeat("0", 200_000) {
+		t.Errorf("heard %d bytes, want 205000", len(r.said))
+	}
+}
+
+func TestFailuresGiveTheCauseAndTheNextStep(t *testing.T) {
+	for _, tt := range []struct{ name, script, cause, step string }{
+		{"exits at once", `printf '\033[31mbad flag\033[0m' >&2; exit 3`, "exit status 3: bad flag)", "Run its command"},
+		{"exits in a turn", `begin; exit 2`, "exit status 2", "Run its command"},
+		{"other version", `request initialize; result '{"protocolVersion":2}'`, "version 2", "Upgrade"},
+		{"no session", `greet; request session/new; result '{}'`, "opened no session", "Check"},
+		{"login at the start", `greet; request session/new; refuse -32000 'No key'`, "No key", "sign in"},
+		{"login in a turn", `begin; refuse -32000 'No key'`, "No key", "sign in"},
+		{"at its limit", `begin; end max_tokens`, "max_tokens", "continue"},
+		{"line too long", fmt.Sprintf(`begin; head -c %d /dev/zero; echo`, maxLine+1), "more than 64 MiB", "Ask for less"},
+		{"refuses to ask", `greet gemini-cli; request session/new; result '{"sessionId":"s","modes":{"currentModeId":"yolo"}}'
+			request '"modeId":"default"'; refuse -32602 'Not now'`, `mode "default" (Not now)`, "Choose"},
+		{"hidden opencode", `greet OpenCode`, "cannot be made to ask", "`opencode acp`"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
+			err := new(recorder).turn(t.Context(), tt.script)
+			failure, _ := errors.AsType[agent.Failure](err)
+			if message := string(failure); !strings.HasPrefix(message, "Ada ") || !strings.Contains(message, tt.cause) || !strings.Contains(message, tt.step) {
+				t.Errorf("got %q, want a Failure with %q and %q", err, tt.cause, tt.step)
+			}
+		})
+	}
+}
+
+func TestModeIsSetAsTheAgentOffersIt(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `greet @agentclientprotocol/codex-acp
+		request session/new; result '{"sessionId":"s","configOptions":[{"id":"how","category":"mode","currentValue":"agent"}]}'
+		request '"configId":"how","sessionId":"s","value":"read-only"'; result '{}'
+		request session/prompt; end`)
+	if want := []agent.Facts{{Mode: "read-only"}}; !slices.Equal(r.facts, want) {
+		t.Errorf("described %v, want %v", r.facts, want)
+	}
+}
+
+func TestCarryingOn(t *testing.T) {
+	for want, script := range map[string]string{
+		"old": `say 'A replay.'; result '{}'`,
+		"new": `refuse -32002 'Not found'; request session/new; result '{"sessionId":"new"}'`,
+	} {
+		var r recorder
+		a, err := Start(t.Context(), scripted("greet; request session/load; "+script), agent.Spec{Conversation: "old"}, &r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a.Stop(); a.Conversation() != want || r.said != "" {
+			t.Errorf("the conversation is %q after %q, want %q and no replay", a.Conversation(), r.said, want)
+		}
+	}
+}
+
+func TestApprovalIsTheSumOfThePatches(t *testing.T) {
+	r := recorder{onAsk: func(answer func(string)) { answer("y") }}
+	r.mustTurn(t, `begin
+		update tool_call '"toolCallId":"t","title":"Terminal","kind":"execute","rawInput":{}'
+		update tool_call_update '"toolCallId":"t","status":"in_progress","rawInput":{"command":"make all"}'
+		ask 0 '{"toolCallId":"t","title":"make…"}'; expect '"optionId":"y"'
+		update tool_call_update '"toolCallId":"t","status":"completed","rawOutput":"built"'
+		update tool_call_update '"toolCallId":"t","title":"late"'
+		end`)
+	if len(r.asked) != 1 || r.asked[0].Command != "make all" || !slices.Equal(r.asked[0].Choices, []string{"once"}) {
+		t.Errorf("asked %+v", r.asked)
+	}
+	if last := r.tools[len(r.tools)-1]; last.Status != wire.ToolCompleted || last.ResultText != "built" {
+		t.Errorf("the call ended as %+v", last)
+	}
+}
+
+func TestChoices(t *testing.T) {
+	approval := approvalOf("p", new(toolCall), []permissionOption{
+		{"a", "Allow for all future sessions", "allow_always"},
+		{"b", "Allow for this session", "allow_always"},
+		{"c", "Allow the server for this session", "allow_always"},
+		{"d", "Never", "reject_always"},
+		{"e", "No", "reject_once"},
+		{"f", "Perhaps", "unheard_of"},
+	})
+	var got []string
+	for _, option := range approval.Options {
+		got = append(got, option.Choice)
+	}
+	if want := []string{"always", "session", "", "", "deny", ""}; !slices.Equal(got, want) {
+		t.Errorf("got the choices %q, want %q", got, want)
+	}
+}
+
+func TestWithdrawnRequest(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `begin; ask 0 '{"toolCallId":"a"}'; ask 1 '{"toolCallId":"b"}'
+		echo '{"method":"$/cancel_request","params":{"requestId":1}}'
+		expect '"id":1,"result":{"outcome":{"outcome":"cancelled"'; end`)
+	if len(r.asked) != 2 || !slices.Equal(r.withdrawn, []string{r.asked[1].PromptID}) {
+		t.Errorf("withdrew %q of %+v, want the second", r.withdrawn, r.asked)
+	}
+}
+
+func TestInterruptDeclinesWhatIsAsked(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	r := recorder{onAsk: func(func(string)) { interrupt() }}
+	err := r.turn(ctx, `begin; ask 0 '{}'; expect session/cancel; expect cancelled
+		ask 1 '{}'; expect cancelled; say 'Stopping.'; end cancelled`)
+	if !errors.Is(err, agent.ErrInterrupted) || len(r.asked) != 1 || r.said != "Stopping." {
+		t.Errorf("ended with %v after %q and %d approvals", err, r.said, len(r.asked))
+	}
+}
+
+func TestTurnThatEndsBecauseOfAStopIsNotComplete(t *testing.T) {
+	ctx, shutDown := context.WithCancel(t.Context())
+	r := recorder{onAsk: func(func(string)) { shutDown() }}
+	a, err := Start(ctx, scripted(`begin; ask 0 '{}'; cat >/dev/null; end`), agent.Spec{}, &r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	context.AfterFunc(ctx, a.Stop)
+	if err := a.Prompt(ctx, "Go on."); !errors.Is(err, agent.ErrInterrupted) {
+		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestAgentThatIgnoresAnInterruptIsStopped(t *testing.T) {
+	testkit.Slow(t)
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	r := recorder{onAsk: func(func(string)) { interrupt() }}
+	if err := r.turn(ctx, `begin; ask 0 '{}'; exec sleep 3600`); !errors.Is(err, agent.ErrInterrupted) {
+		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestOpencodeAsksButStillDenies(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "opencode")
+	script := `echo 'Migrating.'; echo 'my agent (primary)'; echo '[
+		{"permission": "*", "pattern": "*", "action": "allow"},
+		{"permission": "bash", "pattern": "git *", "action": "allow"},
+		{"permission": "ba*", "pattern": "git push *", "action": "deny"},
+		{"permission": "edit", "pattern": "*.md", "action": "allow"},
+		{"permission": "edit", "pattern": "*", "action": "deny"}]'`
+	if err := os.WriteFile(program, []byte(script), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	users := opencodeConfig + `={"model":"m","agent":{"my agent":{"permission":{"z":"deny","a":"ask"}}}}`
+	env, err := makeOpencodeAsk(t.Context(), opencodeProgram([]string{"sh", program, "acp", "--pure"}), "", []string{users})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := opencodeConfig + `={"model":"m","agent":{"my agent":{"permission":{"z":"deny","a":"ask",` +
+		`"bas?":{"*":"ask","git *":"ask","git push *":"deny"},"edi?":{"*.md":"ask","*":"deny"},"webfetc?":{"*":"ask"}}}}}`
+	if got := env[len(env)-1]; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestOpencodeWithUnknownRulesIsNotStarted(t *testing.T) {
+	for script, want := range map[string]string{
+		`echo 'Bad config' >&2; exit 1`:    "Bad config",
+		`echo 'Nothing here'`:              "no agents",
+		`echo 'build (primary)'; echo '['`: "the rules of build",
+	} {
+		_, err := Start(t.Context(), Program{Command: []string{"sh", "-c", script, "opencode", "acp"}}, agent.Spec{}, new(recorder))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", script, err, want)
+		}
+	}
+}
