@@ -8,9 +8,10 @@ import (
 
 const (
 	// codeAlphabet is Crockford's base 32, which leaves out the letters that look like digits.
-	codeAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-	codeLength   = 12 // 60 bits
-	codeGroup    = 4
+	codeAlphabet   = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+	codeLength     = 12 // 60 bits
+	recoveryLength = 28 // 140 bits, since it lasts for years
+	codeGroup      = 4
 )
 
 // newCode returns a random code, grouped for reading aloud.

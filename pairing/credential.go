@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,8 +17,11 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// kindCode is a credential that never calls: it is traded for a device.
-const kindCode api.Kind = "code"
+// These credentials never call: they are traded for a device and a desktop.
+const (
+	kindCode   api.Kind = "code"
+	kindInvite api.Kind = "invite"
+)
 
 // credential is a row of the credentials table, which describes the fields.
 type credential struct {
@@ -28,22 +32,31 @@ type credential struct {
 	Scopes     []api.Scope
 	Issuer     string
 	NodeID     string
+	NodeName   string
+	Subject    string
+	Admin      bool
+	Reach      api.Reach
+	Password   string
 	SecretHash string
 	RedeemedAs string
 	Attempt    string
 	CreatedAt  time.Time
 	ExpiresAt  time.Time
+	LastUsedAt time.Time
 	RevokedAt  time.Time
 }
 
 func (c *credential) fields() []any {
 	return []any{
-		&c.ID, &c.Kind, &c.Name, &c.Person, sqlite.JSON(&c.Scopes), &c.Issuer, &c.NodeID, &c.SecretHash,
-		&c.RedeemedAs, &c.Attempt, sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.RevokedAt),
+		&c.ID, &c.Kind, &c.Name, &c.Person, sqlite.JSON(&c.Scopes), &c.Issuer, &c.NodeID, &c.NodeName,
+		&c.Subject, &c.Admin, &c.Reach, &c.Password, &c.SecretHash, &c.RedeemedAs, &c.Attempt,
+		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt),
 	}
 }
 
-const columns = `id, kind, name, person, scopes, issuer, node_id, secret_hash, redeemed_as, attempt, created_at, expires_at, revoked_at`
+const columns = `id, kind, name, person, scopes, issuer, node_id, node_name,
+	subject, admin, reach, password, secret_hash, redeemed_as, attempt,
+	created_at, expires_at, last_used_at, revoked_at`
 
 func loadCredentials(db *sqlite.DB) ([]credential, error) {
 	return sqlite.All(db, sqlite.SQL(`SELECT `+columns+` FROM credentials`), (*credential).fields)
@@ -65,26 +78,68 @@ func (c *credential) endedAt(now time.Time) (when time.Time, ended bool) {
 	return c.ExpiresAt, !c.ExpiresAt.IsZero() && !now.Before(c.ExpiresAt)
 }
 
+func (c *credential) live(now time.Time) bool {
+	_, ended := c.endedAt(now)
+	return !ended
+}
+
 // usableFrom says why someone who has proved that they hold c may not use it.
 func (c *credential) usableFrom(from api.Source, now time.Time) error {
-	if !c.RevokedAt.IsZero() {
-		return api.Revoked.Errorf("This %s has been revoked. Ask the owner for new access.", c.Kind)
-	}
-	if _, ended := c.endedAt(now); ended {
-		return api.TokenExpired.Errorf("This %s has expired. Ask the owner for a new one.", c.Kind)
-	}
-	if c.Kind == api.Device && c.NodeID != from.NodeID {
-		return api.WrongNode.Errorf("This %s was paired from another place on the network. Pair it again from here.", c.Kind)
+	switch {
+	// The internet is not even told that the credential is a good one.
+	case from.Door == api.DoorFunnel && (c.Kind != api.Guest || c.Reach != api.ReachPublic):
+		return errNotIssued(from)
+	case !c.RevokedAt.IsZero():
+		return api.Revoked.Errorf("This %s has been revoked. Ask the owner for new access.", c.noun())
+	case !c.live(now) && c.Kind == api.Guest:
+		return api.LinkExpired.Errorf("This link has expired. Ask for a new one.")
+	case !c.live(now):
+		return api.TokenExpired.Errorf("This %s has expired. Ask the owner for a new one.", c.noun())
+	case c.Kind == api.Guest && c.Reach == api.ReachComputer && from.Door != api.DoorLocal:
+		return api.WrongNode.Errorf("This link opens only on the computer that it was made on. Ask for a new one.")
+	case c.Kind == api.Device && c.NodeID != from.NodeID:
+		return api.WrongNode.Errorf("This device was paired from another place on the network. Pair it again from here.")
+	case c.Kind == api.Desktop && c.NodeID != from.NodeID:
+		return api.WrongNode.Errorf("This desktop joined from another place on the network. Join again from here, with a new invite.")
 	}
 	return nil
 }
 
-func (c *credential) caller(from api.Source) api.Caller {
-	return api.Caller{Kind: c.Kind, ID: c.ID, Name: c.Name, Person: c.Person, Scopes: c.Scopes, From: from}
+// noun is what people call a credential of this kind.
+func (c *credential) noun() string {
+	switch c.Kind {
+	case api.Guest:
+		return "link"
+	case api.Desktop:
+		return "desktop"
+	default:
+		return string(c.Kind)
+	}
 }
 
-func newID(kind api.Kind) string {
-	return string(kind[:1]) + "_" + strings.ToLower(rand.Text()[:12])
+func (c *credential) can(scope api.Scope) bool { return slices.Contains(c.Scopes, scope) }
+
+func (c *credential) caller(from api.Source) api.Caller {
+	caller := api.Caller{Kind: c.Kind, ID: c.ID, Name: c.Name, Person: c.Person, Scopes: c.Scopes, Where: from.String(), From: from}
+	switch c.Kind {
+	case api.Device:
+		caller.Manager = c.Person == api.Owner && c.can(api.SessionsApprove)
+	case api.Desktop:
+		caller.HostID, caller.Manager, caller.Admin = c.Subject, c.Admin, c.Admin
+	case api.Guest:
+		caller.HostID, caller.SessionID = api.HostOf(c.Subject), c.Subject
+	default:
+	}
+	return caller
+}
+
+// newID returns an id whose first letter says what it names.
+func (c *credential) newID() string {
+	letter := c.noun()[:1]
+	if c.Kind == api.Desktop {
+		letter = "h" // d is for devices
+	}
+	return letter + "_" + strings.ToLower(rand.Text()[:12])
 }
 
 func newSecret() string {

@@ -2,7 +2,12 @@ package pairing
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
@@ -13,23 +18,50 @@ const (
 	codeTTL  = 10 * time.Minute
 	shortTTL = 10 * time.Minute // of the tokens that a secret buys
 
+	recoveryName = "Recovery code"
+
 	maxName      = 80
 	minRequestID = 16
 	maxRequestID = 256
 )
 
+var personName = regexp.MustCompile(`^\p{Ll}[\p{Ll}\p{N}._-]{0,31}$|^\p{Lo}[\p{Lo}\p{M}]{0,31}$`)
+
 func (a *Authority) issueCode(issuer api.Caller, req api.CodeRequest) (api.PairingCode, error) {
-	code := newCode(codeLength)
-	c, err := a.issue(issuer, credential{Kind: kindCode, Person: api.Owner, Scopes: defaultScopes(), SecretHash: hashCode(code)}, codeTTL)
+	c := credential{Kind: kindCode, Person: cmp.Or(folded(req.Person), api.Owner)}
+	if !personName.MatchString(c.Person) {
+		return api.PairingCode{}, api.InvalidRequest.Errorf("%.80q cannot name a person. Use one word of up to 32 letters and digits.", req.Person)
+	}
+	// Somebody else gets a shell only if that is spelt out.
+	switch scope := folded(req.Scope); {
+	case scope == api.ScopeAll, scope == "" && c.Person == api.Owner:
+		c.Scopes = defaultScopes()
+	case scope == api.ScopeApps, scope == "":
+		c.Scopes = []api.Scope{api.Apps, api.Inbox}
+	default:
+		return api.PairingCode{}, api.InvalidRequest.Errorf("%.80q is not a device's scope. Choose all or apps.", req.Scope)
+	}
+	code, ttl := newCode(codeLength), codeTTL
+	if req.Recovery {
+		if !issuer.Admin {
+			return api.PairingCode{}, api.Forbidden.Errorf("Recovery codes are made at the desk, with `tailgate pair --recovery`.")
+		}
+		code, ttl, c.Name = newCode(recoveryLength), maxTTL, recoveryName
+	}
+	c.SecretHash = hashCode(code)
+	c, err := a.issue(issuer, c, ttl)
 	if err != nil {
 		return api.PairingCode{}, err
 	}
 	addresses := a.cfg.Addresses()
-	if req.Local {
+	if req.Local && api.AtDesk(issuer) {
 		addresses = api.Addresses{Local: addresses.Local}
 	}
 	address := addresses.Best()
-	return api.PairingCode{ID: c.ID, URL: address.URL + "/#pair=" + code, Code: code, Reach: address.Reach, ExpiresAt: c.ExpiresAt}, nil
+	return api.PairingCode{
+		ID: c.ID, URL: address.URL + "/#pair=" + code, Code: code, Reach: address.Reach,
+		Person: c.Person, Scope: c.deviceScope(), ExpiresAt: c.ExpiresAt,
+	}, nil
 }
 
 // pair trades a code for a device.
@@ -40,66 +72,43 @@ func (a *Authority) pair(caller api.Caller, req api.PairRequest) (api.DeviceSecr
 	case n > 0 && (n < minRequestID || n > maxRequestID):
 		return api.DeviceSecret{}, api.InvalidRequest.Errorf(`"request_id" must be %d to %d random characters.`, minRequestID, maxRequestID)
 	}
-	if err := a.failures.admitGuess(caller.From); err != nil {
+	if err := a.failures.admit(sourceKey(caller.From), maxGuesses); err != nil {
 		return api.DeviceSecret{}, err
-	}
-
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	code, device, err := a.redeemLocked(req, caller.From)
-	if err != nil {
-		return api.DeviceSecret{}, a.refuse(caller.From, err)
 	}
 	secret := newSecret()
-	device.SecretHash = hash(secret)
-	if err := a.saveLocked(code, device); err != nil {
+	device, err := a.redeem(redemption{
+		kind: kindCode, secretHash: hashCode(req.Code), attempt: req.RequestID, from: caller.From,
+		buys: credential{
+			Kind: api.Device, Name: cmp.Or(text.Line(req.Name, maxName), caller.From.NodeName, "A device"), SecretHash: hash(secret),
+		},
+	})
+	if err != nil {
 		return api.DeviceSecret{}, err
 	}
-	a.cfg.Log.Info("paired a device", "id", device.ID, "name", device.Name)
+	a.audit.change(device.caller(caller.From).Did(api.ActionPaired, device.ID, device.summary()))
+	a.cfg.Log.Info("a device is paired", "name", device.Name, "person", device.Person, "id", device.ID)
 	return api.DeviceSecret{DeviceID: device.ID, Secret: secret}, nil
-}
-
-// redeemLocked returns the code as used, and the device that it buys.
-func (a *Authority) redeemLocked(req api.PairRequest, from api.Source) (code, device credential, err error) {
-	now := sqlite.Now()
-	e, ok := a.bySecret[hashCode(req.Code)]
-	if !ok || e.Kind != kindCode {
-		return code, device, api.CodeUnknown.Errorf("That is not a pairing code of this Tailgate. Check it for typing mistakes, or run `tailgate pair` for a new one.")
-	}
-	code = e.credential
-	_, ended := code.endedAt(now)
-	if code.RedeemedAs != "" {
-		earlier, ok := a.byID[code.RedeemedAs]
-		if ok && !ended && code.Attempt == hash(req.RequestID) && earlier.usableFrom(from, now) == nil {
-			return code, earlier.credential, nil
-		}
-		return code, device, api.CodeUsed.Errorf("This pairing code has been used. Run `tailgate pair` for a new one.")
-	}
-	if ended {
-		return code, device, api.CodeExpired.Errorf("This pairing code has expired. Run `tailgate pair` for a new one.")
-	}
-	device = credential{
-		ID: newID(api.Device), Kind: api.Device, Name: cmp.Or(text.Line(req.Name, maxName), from.NodeName, "A device"),
-		Person: code.Person, Scopes: code.Scopes, Issuer: code.Issuer, NodeID: from.NodeID, CreatedAt: now,
-	}
-	code.RedeemedAs = device.ID
-	if req.RequestID != "" {
-		code.Attempt = hash(req.RequestID)
-	}
-	return code, device, nil
 }
 
 // refresh trades a device's secret for a short token.
 func (a *Authority) refresh(caller api.Caller, req api.DeviceSecret) (api.IssuedToken, error) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	e, ok := a.bySecret[hash(req.Secret)]
-	if !ok || e.Kind != api.Device || e.ID != req.DeviceID {
-		return api.IssuedToken{}, a.refuse(caller.From, api.Unauthenticated.Errorf("This relay does not know that device and secret. Pair again with `tailgate pair`."))
+	e, ok := a.findLocked(api.Device, hash(req.Secret))
+	if !ok || e.ID != req.DeviceID {
+		return api.IssuedToken{}, a.refuse(caller.From, nil, api.Unauthenticated.Errorf("This relay does not know that device and secret. Pair again with `tailgate pair`."))
 	}
 	now := sqlite.Now()
 	if err := e.usableFrom(caller.From, now); err != nil {
-		return api.IssuedToken{}, a.refuse(caller.From, err)
+		return api.IssuedToken{}, a.refuse(caller.From, e, err)
 	}
-	return a.signer.sign(e.ID, now.Add(shortTTL).Truncate(time.Second))
+	return a.signer.sign(e.ID, "", now.Add(shortTTL).Truncate(time.Second))
 }
+
+func (a *Authority) listDevices(caller api.Caller, _ struct{}) (api.Devices, error) {
+	codes := slices.DeleteFunc(a.List(caller, kindCode), func(c api.Credential) bool { return c.Name != recoveryName })
+	return api.Devices{Devices: a.List(caller, api.Device), RecoveryCodes: codes}, nil
+}
+
+// folded gives one spelling to a word, however it was typed.
+func folded(typed string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(typed))) }

@@ -42,34 +42,43 @@ func loadSigner(db *sqlite.DB) (signer, error) {
 	return signer{private, public, "tailgate:" + hex.EncodeToString(public[:8])}, nil
 }
 
+type claims struct {
+	jwt.RegisteredClaims
+	// Name is what a guest calls themselves, since many may share one link.
+	Name string `json:"name,omitempty"`
+}
+
 // sign returns a token for a credential. A JWT counts whole seconds, so its
 // own expiry is rounded up.
-func (s signer) sign(id string, expires time.Time) (api.IssuedToken, error) {
-	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.RegisteredClaims{
+func (s signer) sign(id, guestName string, expires time.Time) (api.IssuedToken, error) {
+	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims{Name: guestName, RegisteredClaims: jwt.RegisteredClaims{
 		Issuer:    s.issuer,
 		Audience:  jwt.ClaimStrings{audience},
 		Subject:   id,
 		IssuedAt:  jwt.NewNumericDate(time.Now()),
 		ExpiresAt: jwt.NewNumericDate(expires.Add(time.Second - 1)),
-	}).SignedString(s.private)
+	}}).SignedString(s.private)
 	return api.IssuedToken{Token: token, ExpiresAt: expires}, err
 }
 
-// verify returns the id of the credential that token stands for.
-func (s signer) verify(token string) (string, error) {
-	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return s.public, nil },
+// verify returns what token says, if it is genuine and in date.
+func (s signer) verify(token string, from api.Source) (claims, error) {
+	var said claims
+	_, err := jwt.ParseWithClaims(token, &said, func(*jwt.Token) (any, error) { return s.public, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}),
 		jwt.WithIssuer(s.issuer), jwt.WithAudience(audience), jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired): // reported only once the signature has passed
-		return "", api.TokenExpired.Errorf("This token has expired. Get a new one.")
+		return claims{}, api.TokenExpired.Errorf("This token has expired. Get a new one.")
 	case err != nil:
-		return "", errNotIssued()
+		return claims{}, errNotIssued(from)
 	}
-	return claims.Subject, nil
+	return said, nil
 }
 
-func errNotIssued() error {
+func errNotIssued(from api.Source) error {
+	if from.Door == api.DoorFunnel {
+		return api.Unauthenticated.Errorf("From the internet, only a whole, public guest link opens anything here. Check the link, or connect to the tailnet.")
+	}
 	return api.Unauthenticated.Errorf("This relay did not issue that credential, or it was cut short. Check it, or get a new one.")
 }

@@ -2,8 +2,8 @@ package pairing
 
 import (
 	"cmp"
-	"errors"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,41 +34,49 @@ type window struct {
 	failures int
 }
 
-// refuse counts err against its source, and returns what the client is told.
-func (a *Authority) refuse(from api.Source, err error) error {
-	// These go only to the true holder of a credential, who must hear them to recover.
-	if p, ok := errors.AsType[*api.Problem](err); ok && (p.Code == api.TokenExpired || p.Code == api.Revoked) {
+// refuse records that a credential failed, and returns what the client is
+// told. e is the credential, if the client has proved that it holds one.
+func (a *Authority) refuse(from api.Source, e *entry, err error) error {
+	caller := api.Caller{Where: from.String(), From: from}
+	if e != nil {
+		caller = e.caller(from)
+	} else if api.CodeOf(err) == api.TokenExpired {
+		return err // as every device's does, every few minutes
+	}
+	a.Refused(caller, "", err)
+	// The true holder of a credential that has ended must hear so, to stop trying.
+	if slices.Contains([]api.Code{api.TokenExpired, api.LinkExpired, api.Revoked}, api.CodeOf(err)) {
 		return err
 	}
-	return cmp.Or(a.failures.count(from), err)
+	return cmp.Or(a.failures.count(sourceKey(from), maxFailures), err)
 }
 
-// count records a failure, and returns an error if it is one too many.
-func (l *limiter) count(from api.Source) error {
+// count records a failure, and returns an error if there have been more than limit.
+func (l *limiter) count(key string, limit int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w := l.windowLocked(from)
+	w := l.windowLocked(key)
 	w.failures++
-	return w.refusalPast(maxFailures)
+	return w.refusalPast(limit)
 }
 
-// admitGuess returns an error if a source has had its guesses for now.
-func (l *limiter) admitGuess(from api.Source) error {
+// admit returns an error if there have been limit failures already.
+func (l *limiter) admit(key string, limit int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.windowLocked(from).refusalPast(maxGuesses - 1)
+	return l.windowLocked(key).refusalPast(limit - 1)
 }
 
 func (w *window) refusalPast(limit int) error {
 	if w.failures <= limit {
 		return nil
 	}
-	problem := api.RateLimited.Errorf("Too many wrong credentials came from here. Wait a minute, then try again.")
+	problem := api.RateLimited.Errorf("Too many wrong credentials were tried. Wait a minute, then try again.")
 	problem.RetryAfter = time.Until(w.ends)
 	return problem
 }
 
-func (l *limiter) windowLocked(from api.Source) *window {
+func (l *limiter) windowLocked(key string) *window {
 	now := time.Now()
 	if now.Sub(l.pruned) >= failureWindow {
 		live := map[string]*window{}
@@ -79,7 +87,6 @@ func (l *limiter) windowLocked(from api.Source) *window {
 		}
 		l.windows, l.pruned = live, now
 	}
-	key := sourceKey(from)
 	if l.windows[key] == nil && len(l.windows) >= maxSources {
 		key = "the rest"
 	}

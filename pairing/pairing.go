@@ -1,6 +1,6 @@
 // Package pairing decides who is calling. It issues a relay's credentials,
-// keeps only hashes of their secrets, and ends the work of a credential within
-// a second of its expiry.
+// keeps only hashes of their secrets, and records who did what. A credential
+// falls with its issuer, and its work ends within a second of that or of its expiry.
 package pairing
 
 import (
@@ -10,27 +10,27 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/watch"
 )
 
-const (
-	maxCredentials = 20_000
-	sweepInterval  = 500 * time.Millisecond
-	// deadRetention is how long a dead credential is remembered, so that its
-	// holder can be told what became of it.
-	deadRetention = 30 * 24 * time.Hour
-)
+const maxCredentials = 20_000
 
 // Config is what an Authority needs.
 type Config struct {
 	DB *sqlite.DB
 	// Addresses returns the relay's current addresses, for links.
 	Addresses func() api.Addresses
-	Log       *slog.Logger
+	// HasSession reports whether a desktop shares a session.
+	HasSession func(id string) bool
+	// Revoked is told of credentials that have just stopped working.
+	Revoked func([]api.Credential)
+	Log     *slog.Logger
 }
 
 // Authority holds the credentials of one relay.
@@ -38,6 +38,8 @@ type Authority struct {
 	cfg      Config
 	signer   signer
 	failures limiter
+	audit    *auditLog
+	changed  watch.Keys[string]
 	stop     context.CancelFunc
 	sweeper  sync.WaitGroup
 
@@ -51,6 +53,14 @@ type entry struct {
 	credential
 	life context.Context // ends with the credential
 	end  context.CancelFunc
+	// unsaved means that memory is ahead of the disk.
+	unsaved bool
+	used    atomic.Bool // since the last sweep
+
+	// Of a link.
+	visits     map[visitor]*visit
+	visitCount int
+	guessing   sync.Mutex
 }
 
 // Open loads the credentials in cfg.DB.
@@ -67,7 +77,10 @@ func Open(cfg Config) (*Authority, error) {
 		return nil, fmt.Errorf("loading credentials: %w", err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	a := &Authority{cfg: cfg, signer: signer, stop: stop, byID: map[string]*entry{}, bySecret: map[string]*entry{}}
+	a := &Authority{
+		cfg: cfg, signer: signer, audit: &auditLog{db: cfg.DB, log: cfg.Log}, stop: stop,
+		byID: map[string]*entry{}, bySecret: map[string]*entry{},
+	}
 	for _, c := range stored {
 		a.rememberLocked(c)
 	}
@@ -79,16 +92,33 @@ func Open(cfg Config) (*Authority, error) {
 func (a *Authority) Close() {
 	a.stop()
 	a.sweeper.Wait()
+	a.sweep(sqlite.Now())
 }
 
-// Routes returns the routes that issue and redeem credentials.
+// Routes returns the routes that issue, redeem, list and revoke credentials.
 func (a *Authority) Routes() []httpx.Route {
+	devicesToo := func(c api.Caller) bool { return c.Manager || c.Kind == api.Device }
 	return []httpx.Route{
-		{Pattern: "POST /v1/pair", Allow: api.Anyone, Handle: httpx.JSON(a.pair)},
-		{Pattern: "POST /v1/token", Allow: api.Anyone, Handle: httpx.JSON(a.refresh)},
 		{Pattern: "GET /v1/me", Allow: api.Known, Handle: serveCaller},
-		{Pattern: "POST /v1/pairing-codes", Allow: api.Admin, Handle: httpx.JSON(a.issueCode)},
-		{Pattern: "POST /v1/tokens", Allow: api.Admin, Handle: httpx.JSON(a.issueToken)},
+		{Pattern: "GET /v1/audit", Allow: api.Admins, Handle: a.audit.serve},
+
+		{Pattern: "POST /v1/pairing-codes", Allow: api.Managers, Handle: httpx.JSON(a.issueCode)},
+		{Pattern: "POST /v1/pair", Allow: api.OffFunnel, Handle: httpx.JSON(a.pair)},
+		{Pattern: "POST /v1/token", Allow: api.OffFunnel, Handle: httpx.JSON(a.refresh)},
+		{Pattern: "GET /v1/devices", Allow: api.Managers, Handle: httpx.JSON(a.listDevices)},
+		{Pattern: "DELETE /v1/devices/{id}", Allow: devicesToo, Handle: a.serveRevoke(api.Device, kindCode)},
+
+		{Pattern: "POST /v1/tokens", Allow: api.Admins, Handle: httpx.JSON(a.issueToken)},
+		{Pattern: "GET /v1/tokens", Allow: api.Managers, Handle: a.serveList("tokens", api.Token)},
+		{Pattern: "DELETE /v1/tokens/{id}", Allow: api.Managers, Handle: a.serveRevoke(api.Token)},
+
+		{Pattern: "POST /v1/links", Allow: mayShare, Handle: httpx.JSON(a.issueLink)},
+		{Pattern: "POST /v1/guest", Allow: api.Anyone, Handle: httpx.JSON(a.enter)},
+		{Pattern: "GET /v1/links", Allow: mayShare, Handle: a.serveList("links", api.Guest)},
+		{Pattern: "DELETE /v1/links/{id}", Allow: mayShare, Handle: a.serveRevoke(api.Guest)},
+
+		{Pattern: "POST /v1/invites", Allow: api.Admins, Handle: httpx.JSON(a.issueInvite)},
+		{Pattern: "POST /v1/join", Allow: api.OffFunnel, Handle: httpx.JSON(a.join)},
 	}
 }
 
@@ -99,23 +129,48 @@ func serveCaller(w http.ResponseWriter, _ *http.Request, caller api.Caller) erro
 // Authenticate returns the holder of a bearer token, and a context that ends
 // when the credential behind the token does, which may be long after the token.
 func (a *Authority) Authenticate(token string, from api.Source) (api.Caller, context.Context, error) {
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" && from.Door == api.DoorFunnel {
+		return api.Caller{}, nil, errNotIssued(from)
+	}
+	if token == "" {
 		return api.Caller{}, nil, api.Unauthenticated.Errorf("This needs a credential. Pair this device with `tailgate pair`, or send a token from `tailgate token create`.")
 	}
-	id, err := a.signer.verify(token)
-	if err != nil {
-		return api.Caller{}, nil, a.refuse(from, err)
+	var said claims
+	isHostToken := strings.HasPrefix(token, hostTokenPrefix)
+	if !isHostToken {
+		var err error
+		if said, err = a.signer.verify(token, from); err != nil {
+			return api.Caller{}, nil, a.refuse(from, nil, err)
+		}
 	}
+
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	e, ok := a.byID[id]
+	e, ok := a.byID[said.Subject]
+	if isHostToken {
+		e, ok = a.findLocked(api.Desktop, hash(token))
+	}
 	if !ok {
-		return api.Caller{}, nil, a.refuse(from, errNotIssued())
+		return api.Caller{}, nil, a.refuse(from, nil, errNotIssued(from))
 	}
 	if err := e.usableFrom(from, sqlite.Now()); err != nil {
-		return api.Caller{}, nil, a.refuse(from, err)
+		return api.Caller{}, nil, a.refuse(from, e, err)
 	}
-	return e.caller(from), e.life, nil
+	e.used.Store(true)
+	caller := e.caller(from)
+	if e.Kind == api.Guest {
+		caller.Name = said.Name
+	}
+	return caller, e.life, nil
+}
+
+// findLocked returns the credential of one kind that has a secret.
+func (a *Authority) findLocked(kind api.Kind, secretHash string) (*entry, bool) {
+	if e, ok := a.bySecret[secretHash]; ok && e.Kind == kind {
+		return e, true
+	}
+	return nil, false
 }
 
 // saveLocked stores credentials, all or none, and then lets them take effect.
@@ -129,6 +184,7 @@ func (a *Authority) saveLocked(credentials ...credential) error {
 	}
 	for _, c := range credentials {
 		a.rememberLocked(c)
+		a.changed.Mark(c.ID)
 	}
 	return nil
 }
@@ -136,7 +192,7 @@ func (a *Authority) saveLocked(credentials ...credential) error {
 func (a *Authority) rememberLocked(c credential) {
 	e, ok := a.byID[c.ID]
 	if !ok {
-		e = new(entry)
+		e = &entry{visits: map[visitor]*visit{}}
 		e.life, e.end = context.WithCancel(context.Background())
 		a.byID[c.ID] = e
 	}
@@ -154,39 +210,21 @@ func (a *Authority) issue(issuer api.Caller, c credential, ttl time.Duration) (c
 	if len(a.byID) >= maxCredentials {
 		return c, api.LimitReached.Errorf("This relay holds its limit of %d credentials. Each is forgotten 30 days after it ends.", maxCredentials)
 	}
-	c.ID, c.Issuer, c.CreatedAt = newID(c.Kind), issuer.ID, sqlite.Now()
+	c.ID, c.Issuer, c.CreatedAt = c.newID(), issuer.ID, sqlite.Now()
+	// The issuer may have been revoked since its request was let in.
+	if e, ok := a.byID[issuer.ID]; ok && !e.live(c.CreatedAt) {
+		return c, e.usableFrom(issuer.From, c.CreatedAt)
+	}
 	if ttl > 0 {
 		c.ExpiresAt = c.CreatedAt.Add(ttl).Truncate(time.Millisecond)
 	}
-	return c, a.saveLocked(c)
-}
-
-// sweepUntil polls the wall clock, since timers stand still while a laptop sleeps.
-func (a *Authority) sweepUntil(ctx context.Context) {
-	tick := time.NewTicker(sweepInterval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-tick.C:
-			a.sweep(sqlite.Now())
-		case <-ctx.Done():
-			return
-		}
+	if err := a.saveLocked(c); err != nil {
+		return c, err
 	}
-}
-
-func (a *Authority) sweep(now time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for id, e := range a.byID {
-		ended, dead := e.endedAt(now)
-		if !dead {
-			continue
-		}
-		e.end()
-		if now.Sub(ended) > deadRetention && a.cfg.DB.Append(e.deletion()) == nil {
-			delete(a.byID, id)
-			delete(a.bySecret, e.SecretHash)
-		}
+	action := api.ActionIssued
+	if c.Kind == api.Guest {
+		action = api.ActionShared
 	}
+	a.audit.change(issuer.Did(action, c.ID, c.summary()))
+	return c, nil
 }

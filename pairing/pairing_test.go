@@ -44,7 +44,10 @@ func inBubble(t *testing.T, test func(*fixture)) {
 func (f *fixture) open() {
 	db := must(sqlite.Open(filepath.Join(f.dir, "relay.db")))
 	addresses := func() api.Addresses { return api.Addresses{Local: "http://127.0.0.1:1", Tailnet: "https://relay.test"} }
-	f.Authority = must(Open(Config{DB: db, Addresses: addresses, Log: slog.New(slog.DiscardHandler)}))
+	f.Authority = must(Open(Config{
+		DB: db, Addresses: addresses, Log: slog.New(slog.DiscardHandler),
+		HasSession: func(string) bool { return true }, Revoked: func([]api.Credential) {},
+	}))
 }
 
 func (f *fixture) close() {

@@ -42,7 +42,7 @@ func (a *Authority) issueToken(issuer api.Caller, req api.TokenRequest) (api.Iss
 	if err != nil {
 		return api.IssuedToken{}, err
 	}
-	token, err := a.signer.sign(c.ID, c.ExpiresAt)
+	token, err := a.signer.sign(c.ID, "", c.ExpiresAt)
 	token.ID = c.ID
 	return token, err
 }

@@ -1,14 +1,14 @@
 package relay
 
 import (
-	"bufio"
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,16 +17,66 @@ import (
 )
 
 const (
-	// desktopURL is the base of requests through a tunnel, which leads to one place only.
-	desktopURL    = "http://desktop"
+	// desktopHost is the host of requests through a tunnel, which leads to one place only.
+	desktopHost   = "desktop"
 	answerTimeout = 30 * time.Second
-	maxFeedLine   = 1 << 20
+	// probeTimeout is how long a connected desktop has to show that it is still there.
+	probeTimeout = 2 * time.Second
 )
 
 // desktop is a connected desktop.
 type desktop struct {
-	transport *http.Transport
-	connected context.Context
+	instance   string // names its process
+	link       tunnel.Link
+	transport  *http.Transport
+	connected  context.Context
+	disconnect context.CancelFunc
+	gone       chan struct{} // closed once its place is free
+}
+
+func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop {
+	d := &desktop{instance: instance, link: link, gone: make(chan struct{}), transport: &http.Transport{
+		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return link.Open(ctx) },
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    16,
+		IdleConnTimeout:        30 * time.Second,
+		ResponseHeaderTimeout:  answerTimeout,
+		MaxResponseHeaderBytes: 64 << 10,
+	}}
+	d.connected, d.disconnect = context.WithCancel(ctx)
+	return d
+}
+
+// ask makes a request in the relay's own name. The caller closes the response.
+func (d *desktop) ask(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, "http://"+desktopHost+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set(api.CallerHeader, `{"kind":"`+string(api.Relay)+`"}`)
+	resp, err := d.transport.RoundTrip(req)
+	if err == nil && resp.StatusCode != http.StatusOK {
+		_ = resp.Body.Close()
+		return nil, fmt.Errorf("the desktop answered %d", resp.StatusCode)
+	}
+	return resp, err
+}
+
+// cancelPrompts has the desktop drop what revoked credentials have queued. If
+// it does not, it is disconnected; its next feed names them again.
+func (d *desktop) cancelPrompts(revoked []string) {
+	if len(revoked) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(d.connected, answerTimeout)
+	defer cancel()
+	body, _ := json.Marshal(revoked) // strings always encode
+	resp, err := d.ask(ctx, http.MethodPost, api.RevokedPath, body)
+	if err != nil {
+		d.disconnect()
+		return
+	}
+	_ = resp.Body.Close()
 }
 
 // desktops are the connected desktops, by host id.
@@ -42,72 +92,53 @@ func (ds *desktops) get(id string) (*desktop, bool) {
 	return d, ok
 }
 
-func (ds *desktops) add(id string, d *desktop) {
+func (ds *desktops) all() []*desktop {
+	ds.mu.RLock()
+	defer ds.mu.RUnlock()
+	return slices.Collect(maps.Values(ds.byID))
+}
+
+// makeRoom frees a desktop's place, unless another process holds it and still
+// answers. The first keeps it, so two with one token do not take turns.
+func (ds *desktops) makeRoom(ctx context.Context, id, instance string) error {
+	holder, taken := ds.get(id)
+	if !taken {
+		return nil
+	}
+	probe, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if holder.instance != instance && holder.connected.Err() == nil && holder.link.Answers(probe) || ctx.Err() != nil {
+		return errHostBusy()
+	}
+	holder.disconnect()
+	select {
+	case <-holder.gone:
+		return nil
+	case <-ctx.Done():
+		return errHostBusy()
+	}
+}
+
+func errHostBusy() error {
+	return api.HostBusy.Errorf("Another process is connected as this desktop, perhaps from a copy of its home. Stop that one, or give this one an empty TAILGATE_HOME and its own invite.")
+}
+
+func (ds *desktops) add(id string, d *desktop) error {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
+	if _, taken := ds.byID[id]; taken {
+		return errHostBusy()
+	}
 	if ds.byID == nil {
 		ds.byID = map[string]*desktop{}
 	}
 	ds.byID[id] = d
+	return nil
 }
 
 func (ds *desktops) remove(id string) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
+	close(ds.byID[id].gone)
 	delete(ds.byID, id)
-}
-
-// Attach serves the desktop at the other end of link, until ctx or the link
-// ends. It calls listed once all that the desktop shares is in the directory.
-func (r *Relay) Attach(ctx context.Context, id, name string, link tunnel.Link, listed func()) error {
-	ctx, disconnect := context.WithCancel(ctx)
-	defer disconnect()
-	defer link.Close()
-	d := &desktop{connected: ctx, transport: &http.Transport{
-		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return link.Open(ctx) },
-		DisableCompression:     true,
-		MaxIdleConnsPerHost:    16,
-		IdleConnTimeout:        30 * time.Second,
-		ResponseHeaderTimeout:  answerTimeout,
-		MaxResponseHeaderBytes: 64 << 10,
-	}}
-	defer d.transport.CloseIdleConnections()
-	r.desktops.add(id, d)
-	defer r.desktops.remove(id)
-
-	publisher := r.directory.Publish(id, name)
-	defer publisher.Close()
-	return d.follow(ctx, func(item api.FeedItem) error {
-		err := publisher.Apply(item)
-		if item.Synced {
-			listed()
-		}
-		return err
-	})
-}
-
-// follow hands each item of the desktop's feed to apply, until something fails.
-func (d *desktop) follow(ctx context.Context, apply func(api.FeedItem) error) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, desktopURL+api.FeedPath, nil)
-	if err != nil {
-		return err
-	}
-	req.Header.Set(api.CallerHeader, `{"kind":"`+string(api.Relay)+`"}`)
-	resp, err := d.transport.RoundTrip(req)
-	if err != nil {
-		return fmt.Errorf("opening the feed: %w", err)
-	}
-	defer resp.Body.Close()
-	lines := bufio.NewScanner(resp.Body)
-	lines.Buffer(nil, maxFeedLine)
-	for lines.Scan() {
-		var item api.FeedItem
-		if err := json.Unmarshal(lines.Bytes(), &item); err != nil {
-			return fmt.Errorf("reading the feed: %w", err)
-		}
-		if err := apply(item); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("reading the feed: %w", cmp.Or(lines.Err(), io.EOF))
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/tunnel"
 )
 
 // Only these headers cross the relay. A desktop must not see a caller's
@@ -27,7 +28,7 @@ var (
 
 // forwardRPC carries the session wire between a caller and a desktop, unread.
 func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.Caller) error {
-	d, err := r.connectedDesktop(req.PathValue("host"))
+	d, err := r.connectedDesktop(caller, req.PathValue("host"))
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 	proxy := httputil.ReverseProxy{
 		Transport: d.transport,
 		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL, p.Out.Host = &url.URL{Scheme: "http", Host: "desktop", Path: api.RPCPath}, ""
+			p.Out.URL, p.Out.Host = &url.URL{Scheme: "http", Host: desktopHost, Path: api.RPCPath}, ""
 			p.Out.Header = only(p.Out.Header, requestHeaders)
 			p.Out.Header.Set(api.CallerHeader, string(identity))
 			for _, protocol := range subprotocols(req) {
@@ -63,26 +64,38 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 				p.Out.Body = io.NopCloser(bytes.NewReader(body))
 			}
 		},
-		ModifyResponse: vetRPCResponse,
-		ErrorHandler:   func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
-		ErrorLog:       slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
+		ModifyResponse: func(resp *http.Response) error {
+			if resp.StatusCode == http.StatusSwitchingProtocols {
+				// The proxy would not notice the end while it waits on a client that has stopped reading.
+				context.AfterFunc(ctx, func() { _ = httpx.Conn(req).Close() })
+			}
+			return vetRPCResponse(resp)
+		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
+		ErrorLog:     slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
 	}
 	proxy.ServeHTTP(w, req.WithContext(ctx))
-	if _, ok := errors.AsType[*api.Problem](failure); ok || failure == nil {
+	if failure == nil || api.CodeOf(failure) != "" {
 		return failure
+	}
+	if errors.Is(failure, tunnel.ErrBusy) {
+		return api.LimitReached.Errorf("That desktop has as many connections as it may. Try again shortly.")
 	}
 	r.cfg.Log.Debug("forwarding failed", "host", req.PathValue("host"), "err", failure)
 	return api.HostOffline.Errorf("The desktop did not answer. Try again with the same ids.")
 }
 
-func (r *Relay) connectedDesktop(id string) (*desktop, error) {
+func (r *Relay) connectedDesktop(caller api.Caller, id string) (*desktop, error) {
+	if !caller.ReachesHost(id) {
+		return nil, errNoSuchHost()
+	}
 	if d, ok := r.desktops.get(id); ok {
 		return d, nil
 	}
 	if host, ok := r.directory.Host(id); ok {
 		return nil, api.HostOffline.Errorf("The desktop %s is offline. Wake it, and check that `tailgate up` runs there.", host.Name)
 	}
-	return nil, api.NotFound.Errorf("There is no desktop with that id. See GET /v1/hosts.")
+	return nil, errNoSuchHost()
 }
 
 // vetRPCResponse keeps a desktop to the answers that the wire has. With a

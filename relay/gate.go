@@ -25,6 +25,7 @@ func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Han
 			return err
 		}
 		if err := checkAddressing(req, from.Door, r.cfg.Addresses()); err != nil {
+			r.authority.Refused(api.Caller{Where: from.String(), From: from}, "", err)
 			return err
 		}
 		r.mux.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), sourceKey{}, from)))
@@ -70,10 +71,18 @@ func (r *Relay) guard(route httpx.Route) http.Handler {
 		if err != nil {
 			return err
 		}
+		leave, err := r.authority.Visit(caller)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		defer context.AfterFunc(life, cancel)()
-		return route.Serve(w, req.WithContext(ctx), caller)
+		if err = route.Serve(w, req.WithContext(ctx), caller); api.CodeOf(err) == api.Forbidden {
+			r.authority.Refused(caller, route.Pattern, err)
+		}
+		return err
 	})
 }
 
@@ -116,6 +125,9 @@ func checkAddressing(req *http.Request, door api.Door, addresses api.Addresses) 
 
 // originsOf returns the origins that lead to the listener of req.
 func originsOf(req *http.Request, door api.Door, addresses api.Addresses) []string {
+	if door == api.DoorFunnel {
+		return []string{addresses.Tailnet}
+	}
 	if door != api.DoorLocal {
 		return []string{addresses.Public, addresses.Tailnet}
 	}

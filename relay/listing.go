@@ -15,25 +15,32 @@ const pingInterval = 10 * time.Second
 
 // list returns the handler for one part of the directory.
 func list[T any](r *Relay, plural string, part func(api.Directory) []T) func(http.ResponseWriter, *http.Request, api.Caller) error {
-	return func(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {
-		return httpx.WriteJSON(w, map[string][]T{plural: part(r.directory.List())})
+	return func(w http.ResponseWriter, _ *http.Request, caller api.Caller) error {
+		return httpx.WriteJSON(w, map[string][]T{plural: part(r.directory.List(caller))})
 	}
 }
 
 // serveEvents streams the directory and its changes as server-sent events.
-func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, _ api.Caller) error {
+func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api.Caller) error {
 	changes := r.directory.Watch()
 	defer changes.Close()
+	credentials := r.authority.Watch()
+	defer credentials.Close()
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx behind --public-url
-	events := []directory.Event{{Name: "snapshot", Data: r.directory.List()}}
-	for sendEvents(w, events) {
+	events := []directory.Event{{Name: "snapshot", Data: r.directory.List(caller)}}
+	for req.Context().Err() == nil && sendEvents(w, events) {
 		select {
 		case <-changes.Ready:
-			events = r.directory.Describe(changes.Take())
+			events = r.directory.Describe(caller, changes.Take())
+		case <-credentials.Ready:
+			events = nil
+			for _, c := range r.authority.Describe(caller, credentials.Take()) {
+				events = append(events, directory.Event{Name: "credential", Data: c})
+			}
 		case <-ping.C:
 			events = []directory.Event{{Name: "ping", Data: struct{}{}}}
 		case <-req.Context().Done():
@@ -44,6 +51,9 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, _ api.Call
 }
 
 func sendEvents(w http.ResponseWriter, events []directory.Event) (ok bool) {
+	if len(events) == 0 {
+		return true // an empty write would still tell a guest that something had changed
+	}
 	var chunk []byte
 	for _, event := range events {
 		data, err := json.Marshal(event.Data)

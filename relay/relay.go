@@ -9,8 +9,11 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/version"
@@ -35,35 +38,52 @@ type Relay struct {
 	directory *directory.Directory
 	desktops  desktops
 	mux       *http.ServeMux
+	errands   sync.WaitGroup // each ends when its desktop disconnects
 }
 
 // Open loads a relay's state, creating it if need be.
 func Open(cfg Config) (*Relay, error) {
-	db, err := sqlite.Open(filepath.Join(cfg.Dir, "relay.db"))
+	db, err := sqlite.Open(filepath.Join(cfg.Dir, home.RelayDB))
 	if err != nil {
 		return nil, err
 	}
 	r := &Relay{cfg: cfg, db: db}
-	if r.authority, err = pairing.Open(pairing.Config{DB: db, Addresses: cfg.Addresses, Log: cfg.Log}); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
 	if r.directory, err = directory.Open(db, cfg.Log); err != nil {
-		r.authority.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	r.authority, err = pairing.Open(pairing.Config{
+		DB: db, Addresses: cfg.Addresses, HasSession: r.directory.HasSession, Revoked: r.revoked, Log: cfg.Log,
+	})
+	if err != nil {
+		r.directory.Close()
+		return nil, errors.Join(err, db.Close())
+	}
+	r.forgetRemovedHosts() // in case the last run ended before it had
 	r.mux = r.newMux()
 	return r, nil
 }
 
 // Close releases the relay's state. Its requests and desktops must have ended.
 func (r *Relay) Close() error {
+	r.errands.Wait()
 	r.directory.Close()
 	r.authority.Close()
 	return r.db.Close()
 }
 
+// Dependants returns the live devices, desktops, tokens and links: all that
+// stops working while the relay is not run.
+func (r *Relay) Dependants() []api.Credential {
+	var all []api.Credential
+	for _, kind := range []api.Kind{api.Device, api.Desktop, api.Token, api.Guest} {
+		all = append(all, r.authority.List(api.DeskCaller(), kind)...)
+	}
+	return all
+}
+
 func (r *Relay) routes() []httpx.Route {
 	readers := api.Holding(api.SessionsRead)
+	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
 	return slices.Concat(r.authority.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
@@ -73,9 +93,12 @@ func (r *Relay) routes() []httpx.Route {
 		{Pattern: "GET /v1/events", Allow: readers, Handle: r.serveEvents},
 		{Pattern: "GET /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
 		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
+		{Pattern: "GET /v1/tunnel", Allow: desktops, Handle: r.serveTunnel},
+		{Pattern: "GET /v1/enrolments", Allow: api.Admins, Handle: httpx.JSON(r.listEnrolments)},
+		{Pattern: "DELETE /v1/hosts/{host}", Allow: func(c api.Caller) bool { return c.Admin || desktops(c) }, Handle: r.removeHost},
 	})
 }
 
 func serveHealth(w http.ResponseWriter, _ *http.Request, _ api.Caller) error {
-	return httpx.WriteJSON(w, map[string]any{"ok": true, "version": version.String()})
+	return httpx.WriteJSON(w, api.Health{OK: true, Version: version.String(), Time: time.Now().UTC()})
 }

@@ -3,32 +3,42 @@ package share
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
-// serveFeed streams the desktop's part of the directory to the relay.
+// serveFeed streams the desktop's part of the directory, and of the audit log, to the relay.
 func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller) error {
-	catalog, sessions := d.catalog.Watch(), d.sessions.Watch()
+	catalog, sessions, entries := d.catalog.Watch(), d.sessions.Watch(), d.audit.Watch()
 	defer catalog.Close()
 	defer sessions.Close()
+	defer entries.Close()
 
-	items := []api.FeedItem{{Catalog: new(d.catalog.Listing())}}
+	f := feed{desktop: d}
+	f.audited, _ = strconv.ParseInt(r.URL.Query().Get("audited"), 10, 64) // none is zero
+	f.add(api.FeedItem{Catalog: new(d.catalog.Listing())})
 	for _, s := range d.sessions.All() {
-		items = append(items, api.FeedItem{Session: new(s.Card())})
+		f.addSession(s, false)
 	}
-	items = append(items, api.FeedItem{Synced: true})
-	for sendItems(w, items) {
-		items = nil
+	f.add(api.FeedItem{Synced: true})
+	f.addAudit()
+	for f.flush(w) {
 		select {
 		case <-catalog.Ready:
 			catalog.Take()
-			items = append(items, api.FeedItem{Catalog: new(d.catalog.Listing())})
+			f.add(api.FeedItem{Catalog: new(d.catalog.Listing())})
 		case <-sessions.Ready:
 			for _, id := range sessions.Take() {
-				items = append(items, d.sessionItem(id))
+				if s, err := d.sessions.Get(api.DeskCaller(), id); err == nil {
+					f.addSession(s, true)
+				}
 			}
+		case <-entries.Ready:
+			entries.Take()
+			f.addAudit()
 		case <-r.Context().Done():
 			return nil
 		}
@@ -36,22 +46,46 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 	return nil
 }
 
-func (d *Desktop) sessionItem(id string) api.FeedItem {
-	s, err := d.sessions.Get(id)
-	if err != nil {
-		return api.FeedItem{Removed: id}
-	}
-	return api.FeedItem{Session: new(s.Card())}
+// feed collects the lines of one write.
+type feed struct {
+	desktop *Desktop
+	audited int64
+	lines   []byte
+	err     error
 }
 
-func sendItems(w http.ResponseWriter, items []api.FeedItem) (ok bool) {
-	var chunk []byte
-	for _, item := range items {
-		line, err := json.Marshal(item)
-		if err != nil {
-			return false
-		}
-		chunk = append(append(chunk, line...), '\n')
+func (f *feed) add(item api.FeedItem) {
+	if f.err == nil {
+		var line []byte
+		line, f.err = json.Marshal(item)
+		f.lines = append(append(f.lines, line...), '\n')
 	}
-	return httpx.Flush(w, chunk) == nil
+}
+
+// addSession says nothing of an unshared session but that it is gone, and who
+// has prompts queued in it: one of them may have been revoked.
+func (f *feed) addSession(s *session.Session, mayBeListed bool) {
+	switch card, senders := s.Listing(); {
+	case card.Shared:
+		f.add(api.FeedItem{Session: &card.Session, Senders: senders})
+	case mayBeListed || len(senders) > 0:
+		f.add(api.FeedItem{Removed: card.ID, Senders: senders})
+	}
+}
+
+func (f *feed) addAudit() {
+	entries, err := f.desktop.audit.After(f.audited)
+	if err != nil {
+		f.desktop.log.Error("could not read the audit log", "err", err)
+	}
+	for _, entry := range entries {
+		f.add(api.FeedItem{Audit: &entry})
+		f.audited = entry.N
+	}
+}
+
+func (f *feed) flush(w http.ResponseWriter) (ok bool) {
+	lines := f.lines
+	f.lines = nil
+	return f.err == nil && httpx.Flush(w, lines) == nil
 }

@@ -7,22 +7,18 @@ import (
 	"context"
 	"crypto/rand"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
-	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
-	"github.com/tailgate-dev/tailgate/share/internal/proc"
-	"github.com/tailgate-dev/tailgate/share/internal/rpc"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
@@ -45,6 +41,7 @@ type Desktop struct {
 	db       *sqlite.DB
 	catalog  *catalog.Catalog
 	sessions *session.Manager
+	audit    *audit.Log
 	stop     context.CancelFunc
 	reloader sync.WaitGroup
 }
@@ -52,7 +49,7 @@ type Desktop struct {
 // Open loads a desktop's state, creating it if need be.
 func Open(cfg Config) (*Desktop, error) {
 	dir := home.Dir(cfg.Dir)
-	db, err := sqlite.Open(dir.Path("desktop.db"))
+	db, err := sqlite.Open(dir.Path(home.DesktopDB))
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +58,17 @@ func Open(cfg Config) (*Desktop, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	d := &Desktop{log: cfg.Log, db: db}
-	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: "TAILGATE_RUN=" + rand.Text(), Log: cfg.Log}
-	d.sessions, err = session.Open(session.Config{DB: db, HostID: d.ID(), Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Log: cfg.Log})
+	if d.audit, err = audit.Open(db, cfg.Log); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	marker, err := beginRun(dir)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
+	d.sessions, err = session.Open(session.Config{
+		DB: db, HostID: d.ID(), Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Audit: d.audit, Log: cfg.Log,
+	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -70,6 +76,17 @@ func Open(cfg Config) (*Desktop, error) {
 	d.stop = stop
 	d.reloader.Go(func() { d.reloadUntil(ctx) })
 	return d, nil
+}
+
+// Identity returns the secret that the desktop in dir proves its id with, when
+// it joins a relay. It starts nothing.
+func Identity(dir string) (string, error) {
+	db, err := sqlite.Open(filepath.Join(dir, home.DesktopDB))
+	if err != nil {
+		return "", err
+	}
+	identity, err := loadIdentity(db)
+	return identity, errors.Join(err, db.Close())
 }
 
 func loadIdentity(db *sqlite.DB) (string, error) {
@@ -109,30 +126,6 @@ func (d *Desktop) Close() error {
 	d.stop()
 	d.reloader.Wait()
 	d.sessions.Close()
-	proc.Sweep(d.catalog.Marker)
+	endRun(d.catalog.Home, d.catalog.Marker)
 	return d.db.Close()
 }
-
-// Serve answers the relay at the other end of a tunnel, until either ends.
-// The relay is trusted to say who is calling.
-func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
-	mux := http.NewServeMux()
-	wire := rpc.Server{Sessions: d.sessions, Log: d.log}
-	readers := api.Holding(api.SessionsRead)
-	for _, route := range []httpx.Route{
-		{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
-		{Pattern: "GET " + api.RPCPath, Allow: readers, Handle: wire.ServeSocket},
-		{Pattern: "POST " + api.RPCPath, Allow: readers, Handle: wire.ServePost},
-	} {
-		mux.Handle(route.Pattern, httpx.Handler(d.log, func(w http.ResponseWriter, r *http.Request) error {
-			var caller api.Caller
-			if err := json.Unmarshal([]byte(r.Header.Get(api.CallerHeader)), &caller); err != nil {
-				return api.Unauthenticated.Errorf("The relay did not say who is calling.")
-			}
-			return route.Serve(w, r, caller)
-		}))
-	}
-	return httpx.Serve(ctx, tunnel, mux, d.log)
-}
-
-func isRelay(c api.Caller) bool { return c.Kind == api.Relay }

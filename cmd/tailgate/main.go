@@ -47,7 +47,21 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.up(), a.status(), a.pair(), a.open(), a.agent(), a.project(), a.token(), a.version())
+	for _, section := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Run:", []*cobra.Command{a.up(), a.status(), a.doctor(), a.agent(), a.project(), a.session()}},
+		{"Let people in:", []*cobra.Command{a.pair(), a.open(), a.device(), a.link(), a.funnel(), a.token(), a.audit()}},
+		{"Use several computers:", []*cobra.Command{a.relay(), a.invite(), a.join(), a.leave(), a.host()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		for _, cmd := range section.commands {
+			cmd.GroupID = section.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.version())
 	return root
 }
 

@@ -1,16 +1,24 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/api"
 )
 
 func (a *app) token() *cobra.Command {
-	return group("token", "Give scripts and editors access", a.tokenCreate())
+	return group("token", "Give scripts and editors access", a.tokenCreate(),
+		lister(a, "tokens", "/v1/tokens", "Make one with `tailgate token create`.", []string{"ID", "NAME", "SCOPES", "EXPIRES", "LAST USED"}, tokenCells),
+		a.revoker("revoke", "Revoke a token, with the prompts that it queued", "tokens"))
+}
+
+func tokenCells(t api.Credential) []string {
+	return []string{t.ID, t.Name, strings.Trim(fmt.Sprint(t.Scopes), "[]"), screen.When(t.ExpiresAt), screen.When(t.LastUsedAt)}
 }
 
 func (a *app) tokenCreate() *cobra.Command {
@@ -37,7 +45,7 @@ func (a *app) tokenCreate() *cobra.Command {
 			}
 			return a.report(token, func() {
 				a.out.Linef("%s", token.Token)
-				cmd.PrintErrf("This is the token %s. It is shown only now, and expires on %s.\n", token.ID, token.ExpiresAt.Local().Format("2 Jan 2006 at 15:04"))
+				cmd.PrintErrf("This is the token %s. It is shown only now, and lasts until %s.\n", token.ID, screen.When(token.ExpiresAt))
 			})
 		},
 	}

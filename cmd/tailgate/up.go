@@ -66,6 +66,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "", "serve this `address`; port 0 picks one (default "+daemon.DefaultListen+")")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` of a proxy of your own in front of --listen")
 	flags.BoolVar(&f.tailnet.Enabled, "tailnet", false, "join your tailnet, now and from now on; --tailnet=false stops")
+	flags.BoolVar(&f.tailnet.Funnel, "funnel", false, "let the internet open guest links, now and from now on; --funnel=false stops")
 	flags.StringVar(&f.tailnet.Hostname, "hostname", "", "the `name` to have on the tailnet (default tailgate)")
 	flags.StringVar(&f.tailnet.ControlURL, "control-url", "", "the `URL` of a self-hosted control server")
 	flags.StringVar(&f.tailnet.TLSCert, "tls-cert", "", "a PEM `file` with a certificate for the tailnet name")
@@ -102,6 +103,12 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	cfg.Tailnet.Enabled = cfg.Tailnet.Enabled || key != ""
 	if flags.Changed("tailnet") {
 		cfg.Tailnet.Enabled = f.tailnet.Enabled
+	}
+	if flags.Changed("funnel") {
+		cfg.Tailnet.Funnel = f.tailnet.Funnel
+	}
+	if f.tailnet.Funnel && !cfg.Tailnet.Enabled {
+		return daemon.Options{}, errors.New("--funnel needs the tailnet; add --tailnet")
 	}
 	return daemon.Options{Home: dir, Config: cfg, AuthKey: key, Log: screen.NewLog(os.Stderr, f.verbose)}, nil
 }

@@ -9,10 +9,12 @@ type Kind string
 
 // The kinds of caller. The zero Kind is a caller with no credential.
 const (
-	Desk   Kind = "desk" // the command line, on the Unix socket
-	Device Kind = "device"
-	Token  Kind = "token"
-	Relay  Kind = "relay" // a relay's own requests to a desktop
+	Desk    Kind = "desk" // the command line, on the Unix socket
+	Device  Kind = "device"
+	Token   Kind = "token"
+	Guest   Kind = "guest" // the holder of a link
+	Desktop Kind = "host"
+	Relay   Kind = "relay" // a relay's own requests to a desktop
 )
 
 // Scope is one right that a credential carries.
@@ -43,13 +45,28 @@ type Caller struct {
 	Name   string  `json:"name"`
 	Person string  `json:"person"`
 	Scopes []Scope `json:"scopes"`
+	// A manager may see and revoke every device, token and link, and pair devices.
+	Manager bool `json:"manager"`
+	// An admin is a manager who may also issue every other credential.
+	Admin bool `json:"admin"`
+	// HostID is the desktop that a caller is, or is the guest of.
+	HostID string `json:"host_id,omitempty"`
+	// SessionID is the one session of a guest.
+	SessionID string `json:"session_id,omitempty"`
+	// Where is From in words, for a desktop's part of the audit log.
+	Where string `json:"where,omitempty"`
 
+	// From is never sent, so no relay can pass a caller off as a desktop's own desk.
 	From Source `json:"-"`
 }
 
 // DeskCaller returns the caller behind every request on the Unix socket.
 func DeskCaller() Caller {
-	return Caller{Kind: Desk, ID: "desk", Name: "the desk", Person: Owner, Scopes: AllScopes(), From: Source{Door: DoorSocket}}
+	from := Source{Door: DoorSocket}
+	return Caller{
+		Kind: Desk, ID: "desk", Name: "the desk", Person: Owner, Scopes: AllScopes(),
+		Manager: true, Admin: true, Where: from.String(), From: from,
+	}
 }
 
 // Can reports whether c holds scope. Whoever may drive or approve sessions
@@ -61,6 +78,16 @@ func (c Caller) Can(scope Scope) bool {
 	return slices.Contains(c.Scopes, scope)
 }
 
+// ReachesHost reports whether c may know of a desktop.
+func (c Caller) ReachesHost(id string) bool {
+	return c.Can(SessionsRead) && (c.Admin || c.HostID == "" || c.HostID == id)
+}
+
+// ReachesSession reports whether c may know of a session.
+func (c Caller) ReachesSession(id string) bool {
+	return c.ReachesHost(HostOf(id)) && (c.Kind != Guest || c.SessionID == id)
+}
+
 // Door is the kind of listener that a request came in by.
 type Door string
 
@@ -69,6 +96,7 @@ const (
 	DoorSocket  Door = "socket"
 	DoorLocal   Door = "local" // the --listen address
 	DoorTailnet Door = "tailnet"
+	DoorFunnel  Door = "funnel" // the internet; for guests only
 )
 
 // Source is where a request came from, as the connection tells it. No header
@@ -80,6 +108,19 @@ type Source struct {
 	NodeName string
 }
 
+// String describes the source for a person.
+func (s Source) String() string {
+	switch {
+	case s.Door == DoorSocket:
+		return "the desk"
+	case s.Door == DoorFunnel:
+		return s.Addr + " on the internet"
+	case s.NodeName != "":
+		return s.NodeName + " (" + s.Addr + ") on the tailnet"
+	}
+	return s.Addr
+}
+
 // Rule says whether a caller may use a route or a method.
 type Rule func(Caller) bool
 
@@ -89,8 +130,22 @@ func Anyone(Caller) bool { return true }
 // Known allows every caller that has a credential.
 func Known(c Caller) bool { return c.Kind != "" }
 
-// Admin allows those who may issue the owner's credentials.
-func Admin(c Caller) bool { return c.Kind == Desk }
+// OffFunnel is the rule of a route that needs no credential, and that the internet must not reach.
+func OffFunnel(c Caller) bool { return c.From.Door != DoorFunnel }
+
+// Admins allows the admins.
+func Admins(c Caller) bool { return c.Admin }
+
+// Managers allows the managers.
+func Managers(c Caller) bool { return c.Manager }
+
+// AtDesk allows the command line of this very process.
+func AtDesk(c Caller) bool { return c.From.Door == DoorSocket }
+
+// NoGuest narrows a rule to those who are not guests.
+func NoGuest(rule Rule) Rule {
+	return func(c Caller) bool { return c.Kind != Guest && rule(c) }
+}
 
 // Holding allows the callers that hold scope.
 func Holding(scope Scope) Rule {

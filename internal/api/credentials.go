@@ -32,9 +32,19 @@ type TokenRequest struct {
 
 // CodeRequest asks for a pairing code. Zero fields take their defaults.
 type CodeRequest struct {
+	Person string `json:"person,omitempty"`
+	Scope  string `json:"scope,omitempty"` // ScopeAll or ScopeApps
+	// Recovery asks for a code to keep on paper.
+	Recovery bool `json:"recovery,omitempty"`
 	// Local asks for a link that this computer's own browser can open.
 	Local bool `json:"local,omitempty"`
 }
+
+// The scopes of a device.
+const (
+	ScopeAll  = "all"
+	ScopeApps = "apps"
+)
 
 // PairingCode is a code that pairs one device.
 type PairingCode struct {
@@ -42,5 +52,49 @@ type PairingCode struct {
 	URL       string    `json:"url"`
 	Code      string    `json:"code"`
 	Reach     Reach     `json:"reach"`
+	Person    string    `json:"person"`
+	Scope     string    `json:"scope"`
 	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Credential is what may be said of a credential: everything but its secret.
+type Credential struct {
+	ID         string    `json:"id"`
+	Kind       Kind      `json:"kind"`
+	Name       string    `json:"name"`
+	Person     string    `json:"person"`
+	Scopes     []Scope   `json:"scopes"`
+	Issuer     string    `json:"issuer"`
+	IssuerName string    `json:"issuer_name"`
+	CreatedAt  time.Time `json:"created_at"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+	LastUsedAt time.Time `json:"last_used_at,omitzero"`
+	Ended      bool      `json:"ended,omitempty"`
+
+	// Of devices and desktops.
+	Scope  string `json:"scope,omitempty"`
+	Node   string `json:"node,omitempty"`
+	HostID string `json:"host_id,omitempty"`
+	Admin  bool   `json:"admin,omitempty"`
+
+	// Of links.
+	SessionID   string    `json:"session_id,omitempty"`
+	Role        string    `json:"role,omitempty"`
+	Reach       Reach     `json:"reach,omitempty"`
+	HasPassword bool      `json:"has_password,omitempty"`
+	Watchers    []Watcher `json:"watchers,omitzero"`
+	URL         string    `json:"url,omitempty"` // only when the link is made
+}
+
+// Devices is the list of devices.
+type Devices struct {
+	Devices       []Credential `json:"devices"`
+	RecoveryCodes []Credential `json:"recovery_codes"`
+}
+
+// Revocation lists a revoked credential and those that fell with it.
+type Revocation struct {
+	Revoked []Credential `json:"revoked"`
+	// Saved is false if a restart of the relay would, for now, undo it.
+	Saved bool `json:"saved"`
 }

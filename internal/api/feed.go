@@ -2,22 +2,35 @@ package api
 
 // A desktop serves HTTP to its relay over the tunnel. Requests that the relay
 // forwards keep their method and body, and carry the caller in CallerHeader.
-// The relay's own request is the feed.
+// The others are the relay's own.
 const (
 	// CallerHeader holds a Caller as JSON.
 	CallerHeader = "Tailgate-Caller"
 	// RPCPath serves the session wire.
 	RPCPath = "/rpc"
-	// FeedPath streams a FeedItem a line, for as long as the tunnel lasts.
+	// FeedPath streams a FeedItem a line, for as long as the tunnel lasts. Its
+	// parameter "audited" is the number of the last audit entry that the relay has.
 	FeedPath = "/feed"
+	// RevokedPath takes a list of ids of revoked credentials, and cancels their queued prompts.
+	RevokedPath = "/revoked"
 )
 
 // FeedItem is one change to a desktop's part of the directory; one field is
 // set. A feed starts with the catalog and every session, then Synced, which
 // means that the desktop has no other session. Changes follow.
 type FeedItem struct {
-	Catalog *Catalog `json:"catalog,omitempty"`
-	Session *Session `json:"session,omitempty"`
-	Removed string   `json:"removed,omitempty"` // a session's id
-	Synced  bool     `json:"synced,omitempty"`
+	Catalog *Catalog       `json:"catalog,omitempty"`
+	Session *Session       `json:"session,omitempty"`
+	Removed string         `json:"removed,omitempty"` // a session's id
+	Synced  bool           `json:"synced,omitempty"`
+	Audit   *NumberedEntry `json:"audit,omitempty"`
+
+	// Senders go with Session or Removed: the credentials that have prompts queued there.
+	Senders []string `json:"senders,omitempty"`
+}
+
+// NumberedEntry is an audit entry with its place in a desktop's own log.
+type NumberedEntry struct {
+	N int64 `json:"n"`
+	AuditEntry
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -31,6 +32,11 @@ const (
 	CodeUnknown      Code = "code_unknown"
 	CodeUsed         Code = "code_used"
 	CodeExpired      Code = "code_expired"
+	PasswordRequired Code = "password_required"
+	WrongPassword    Code = "wrong_password"
+	LinkExpired      Code = "link_expired"
+	HostBusy         Code = "host_busy"
+	TunnelVersion    Code = "tunnel_version"
 	Forbidden        Code = "forbidden"
 	BadOrigin        Code = "bad_origin"
 	BadHost          Code = "bad_host"
@@ -52,6 +58,11 @@ var statuses = map[Code]int{
 	CodeUnknown:      http.StatusUnauthorized,
 	CodeUsed:         http.StatusUnauthorized,
 	CodeExpired:      http.StatusUnauthorized,
+	PasswordRequired: http.StatusUnauthorized,
+	WrongPassword:    http.StatusUnauthorized,
+	LinkExpired:      http.StatusUnauthorized,
+	HostBusy:         http.StatusConflict,
+	TunnelVersion:    http.StatusUpgradeRequired,
 	Forbidden:        http.StatusForbidden,
 	BadOrigin:        http.StatusForbidden,
 	BadHost:          http.StatusForbidden,
@@ -69,4 +80,12 @@ var statuses = map[Code]int{
 func (c Code) Errorf(format string, args ...any) *Problem {
 	status := statuses[c]
 	return &Problem{Title: http.StatusText(status), Status: status, Code: c, Detail: fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the code of the problem in err, or "" if there is none.
+func CodeOf(err error) Code {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem.Code
+	}
+	return ""
 }

@@ -39,6 +39,7 @@ type Config struct {
 // Tailnet says whether and how to join a tailnet.
 type Tailnet struct {
 	Enabled    bool   `toml:"enabled"`
+	Funnel     bool   `toml:"funnel,omitempty"`
 	Hostname   string `toml:"hostname,omitempty"`
 	ControlURL string `toml:"control_url,omitempty"`
 	TLSCert    string `toml:"tls_cert,omitempty"`

@@ -3,11 +3,8 @@ package config
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -65,10 +62,7 @@ func Edit(ctx context.Context, dir home.Dir, change func(*Config) error) error {
 	if got, err := parse(dir, edited); err != nil || !reflect.DeepEqual(got.tables(), after.tables()) {
 		return fmt.Errorf("%s is laid out in a way that Tailgate cannot edit safely, so it is unchanged; make this change by hand", dir.Path(fileName))
 	}
-	if err := replaceFile(dir.Path(fileName), edited); err != nil {
-		return dir.Unwritable(err)
-	}
-	return nil
+	return dir.WriteFile(fileName, edited)
 }
 
 // table is the key of a table that Edit can rewrite. name is empty for [tailnet].
@@ -165,21 +159,4 @@ func without(doc []byte, t table) []byte {
 		}
 	}
 	return append(kept, doc[from:]...)
-}
-
-// replaceFile swaps in new content whole, through a symbolic link if path is one.
-func replaceFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".config-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

@@ -3,17 +3,18 @@
 package desk
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
 const callTimeout = 40 * time.Second
@@ -31,26 +32,23 @@ type Client struct {
 func (c Client) Call(ctx context.Context, method, path string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	var body bytes.Buffer
-	if in != nil {
-		if err := json.NewEncoder(&body).Encode(in); err != nil {
-			return err
-		}
-	}
-	req, err := http.NewRequestWithContext(ctx, method, "http://tailgate"+path, &body)
-	if err != nil {
-		return err
-	}
-	transport := http.Transport{DisableKeepAlives: true, DialContext: c.dial}
-	resp, err := transport.RoundTrip(req)
-	if errors.Is(err, ErrNotRunning) {
-		return err
-	}
-	if err != nil {
+	err := httpx.Call(ctx, &http.Transport{DisableKeepAlives: true, DialContext: c.dial}, method, "http://tailgate"+path, in, out)
+	if err != nil && api.CodeOf(err) == "" && !errors.Is(err, ErrNotRunning) {
 		return fmt.Errorf("tailgate did not answer on its socket: %w; if that lasts, restart it", err)
 	}
-	defer resp.Body.Close()
-	return Decode(resp, out)
+	return err
+}
+
+// RPC makes one call of the session wire, about a session on any desktop that
+// this one may reach. A refusal is returned as its sentence.
+func (c Client) RPC(ctx context.Context, sessionID, method string, params any) error {
+	var response wire.Response
+	request := map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+	err := c.Call(ctx, http.MethodPost, "/v1/hosts/"+url.PathEscape(api.HostOf(sessionID))+"/rpc", request, &response)
+	if err == nil && response.Error != nil {
+		return errors.New(response.Error.Data.Detail)
+	}
+	return err
 }
 
 func (c Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -59,19 +57,4 @@ func (c Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 		return nil, fmt.Errorf("tailgate is %w from %s; start it with `tailgate up`", ErrNotRunning, c.Home)
 	}
 	return conn, nil
-}
-
-// Decode reads an answer of the HTTP API into out, unless that is nil.
-func Decode(resp *http.Response, out any) error {
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		var problem api.Problem
-		if json.NewDecoder(resp.Body).Decode(&problem) != nil || problem.Detail == "" {
-			return fmt.Errorf("the answer was HTTP %d, and not from Tailgate; check the address and any proxy in between", resp.StatusCode)
-		}
-		return &problem
-	}
-	if out == nil {
-		return nil
-	}
-	return json.NewDecoder(resp.Body).Decode(out)
 }

@@ -298,7 +298,7 @@ func TestRefusalsLeaveTheSocketOpen(t *testing.T) {
 		{"prompt.submit", "text", rig.Params{"session_id": s.ID, "text": " \n", "submission_id": "1"}},
 		{"prompt.submit", "text", rig.Params{"session_id": s.ID, "text": strings.Repeat("x", wire.MaxPrompt+1), "submission_id": "1"}},
 	} {
-		if refusal := s.Refused(wire.InvalidParams, bad.method, bad.params); refusal.Data.Field != bad.field {
+		if refusal := s.Refused(wire.InvalidParams, bad.method, bad.params); refusal.Field != bad.field {
 			t.Errorf("%s: %+v should be about %s", bad.method, refusal, bad.field)
 		}
 	}
@@ -330,7 +330,7 @@ func TestAgentsThatDoNotStartAreExplained(t *testing.T) {
 			t.Errorf("%s: got %+v", fault, end)
 		}
 	}
-	if refusal := w.Refused(wire.NotFound, "session.create", rig.Params{"agent": "codex"}); !strings.Contains(refusal.Data.Detail, "npm install") {
+	if refusal := w.Refused(wire.NotFound, "session.create", rig.Params{"agent": "codex"}); !strings.Contains(refusal.Detail, "npm install") {
 		t.Errorf("got %+v", refusal)
 	}
 }

@@ -12,6 +12,12 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// The databases in a home.
+const (
+	RelayDB   = "relay.db"
+	DesktopDB = "desktop.db"
+)
+
 // Dir is the absolute path of a home.
 type Dir string
 
@@ -47,6 +53,37 @@ func Expand(path, base string) (string, error) {
 
 // Path returns the path of a file in the home.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
+
+// Has reports whether the home has a file.
+func (d Dir) Has(name string) bool {
+	_, err := os.Stat(d.Path(name))
+	return err == nil
+}
+
+// WriteFile replaces a file of the home whole, with mode 0600.
+func (d Dir) WriteFile(name string, content []byte) error {
+	if err := replaceFile(d.Path(name), content); err != nil {
+		return d.Unwritable(err)
+	}
+	return nil
+}
+
+// replaceFile swaps in new content whole, through a symbolic link if path is one.
+func replaceFile(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
 
 // Make creates the home if need be, and closes it to other users.
 func (d Dir) Make() error {

@@ -34,10 +34,13 @@ type Route struct {
 
 // Serve runs the route for caller, if its rule allows that.
 func (rt Route) Serve(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
-	if rt.Allow == nil || !rt.Allow(caller) {
-		return api.Forbidden.Errorf("This credential may not use %s %s. Use one with more rights.", r.Method, r.URL.Path)
+	switch {
+	case rt.Allow != nil && rt.Allow(caller):
+		return rt.Handle(w, r, caller)
+	case caller.Kind == api.Desktop:
+		return api.Forbidden.Errorf("This desktop was not invited with --admin, so it may not do that. Run the command on the relay.")
 	}
-	return rt.Handle(w, r, caller)
+	return api.Forbidden.Errorf("This credential may not use %s. Use one with more rights.", rt.Pattern)
 }
 
 // Handler adapts a function that returns an error. A *api.Problem is sent to

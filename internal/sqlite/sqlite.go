@@ -55,6 +55,19 @@ func Open(path string) (*DB, error) {
 	return &DB{path: path, pool: pool, writer: writer, prepared: map[string]*sql.Stmt{}, syncing: true}, nil
 }
 
+// Check reads the whole database at path, and returns the first fault that it finds.
+func Check(path string) error {
+	db, err := Open(path)
+	if err != nil {
+		return err
+	}
+	verdict, _, err := One(db, SQL(`PRAGMA quick_check(1)`), Column[string])
+	if err == nil && verdict != "ok" {
+		err = errors.New(verdict)
+	}
+	return errors.Join(err, db.Close())
+}
+
 // Close closes the database.
 func (db *DB) Close() error {
 	db.mu.Lock()

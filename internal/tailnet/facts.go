@@ -19,8 +19,8 @@ const (
 	// offlineGrace is how long the control server may be silent before that is
 	// a problem. Short gaps are routine.
 	offlineGrace = 10 * time.Second
-	// keyNotice is how long before its expiry the node's key is warned about.
-	keyNotice = 14 * 24 * time.Hour
+	// KeyNotice is how long before its expiry the node's key is warned about.
+	KeyNotice = 14 * 24 * time.Hour
 )
 
 // facts is all that a Status is worked out from.
@@ -84,7 +84,7 @@ func (f *facts) magicDNS() bool {
 
 // certifiable reports whether it is worth looking for a certificate.
 func (f *facts) certifiable() bool {
-	return f.is(ipn.Running) && f.magicDNS() &&
+	return !f.cfg.DialOnly && f.is(ipn.Running) && f.magicDNS() &&
 		(f.cfg.CertFile != "" || slices.Contains(f.state.CertDomains, f.name()))
 }
 
@@ -95,9 +95,13 @@ func (f *facts) status() Status {
 		Login:     f.state.User[f.state.Self.UserID].LoginName,
 		Phone:     f.phone(),
 		KeyExpiry: f.keyExpiry(),
+		MayFunnel: ipn.CheckFunnelAccess(443, f.state.Self) == nil,
 	}
 	if f.state.CurrentTailnet != nil {
 		s.Tailnet = f.state.CurrentTailnet.Name
+	}
+	if f.cert.leaf != nil {
+		s.CertExpiry = f.cert.leaf.NotAfter.UTC()
 	}
 	s.Step, s.Problem = f.step()
 	return s
@@ -125,6 +129,8 @@ func (f *facts) step() (step Step, problem string) {
 		return StepConnecting, f.offlineProblem()
 	case !f.is(ipn.Running):
 		return StepConnecting, ""
+	case f.cfg.DialOnly:
+		return StepReady, cmp.Or(f.pathProblem(), f.keyProblem())
 	case !f.magicDNS():
 		return StepMagicDNS, ""
 	case !f.certifiable() && f.cfg.ControlURL != "":
@@ -170,7 +176,7 @@ func (f *facts) pathProblem() string {
 
 func (f *facts) keyProblem() string {
 	expiry := f.keyExpiry()
-	if expiry.IsZero() || expiry.Sub(f.now) > keyNotice {
+	if expiry.IsZero() || expiry.Sub(f.now) > KeyNotice {
 		return ""
 	}
 	return fmt.Sprintf("this node's key expires on %s, and phones will be cut off until you sign in again: "+

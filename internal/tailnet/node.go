@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -38,6 +39,8 @@ type Config struct {
 	// CertFile and KeyFile hold the user's own certificate, which may be
 	// renewed in place. Without them, one is fetched through Tailscale.
 	CertFile, KeyFile string
+	// DialOnly makes a node that serves nothing, and so is ready once signed in.
+	DialOnly bool
 	// Log receives Tailscale's chatter at debug level. Parts of Tailscale write
 	// to the standard logger, so that goes here too while the node runs. Nil
 	// discards both.
@@ -163,11 +166,19 @@ func (n *Node) ListenHTTPS() (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening on the tailnet: %w", err)
 	}
-	return tls.NewListener(ln, &tls.Config{
-		GetCertificate: n.certs.forHandshake,
-		NextProtos:     []string{"h2", "http/1.1"},
-		MinVersion:     tls.VersionTLS12,
-	}), nil
+	return tls.NewListener(ln, n.tlsConfig()), nil
+}
+
+func (n *Node) tlsConfig() *tls.Config {
+	return &tls.Config{GetCertificate: n.certs.forHandshake, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12}
+}
+
+// Certificate returns the certificate being served, or nil.
+func (n *Node) Certificate() *x509.Certificate {
+	if cert := n.certs.current.Load(); cert != nil {
+		return cert.Leaf
+	}
+	return nil
 }
 
 // Peer is another node of the tailnet.

@@ -1,6 +1,11 @@
 package tailnet
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Step is the first thing that a node still lacks.
 type Step string
@@ -31,6 +36,44 @@ type Status struct {
 	Problem string `json:"problem,omitempty"`
 	// Phone is the name of an iOS or Android peer.
 	Phone string `json:"phone,omitempty"`
+	// MayFunnel says that the tailnet's policy lets the node use Funnel.
+	MayFunnel bool `json:"may_funnel"`
 	// KeyExpiry is when the node must sign in again. Zero means never.
 	KeyExpiry time.Time `json:"key_expiry,omitzero"`
+	// CertExpiry is when the certificate being served ends.
+	CertExpiry time.Time `json:"cert_expiry,omitzero"`
+}
+
+// Passed reports whether the node has got beyond a step.
+func (s Status) Passed(step Step) bool {
+	order := []Step{StepConnecting, StepSignIn, StepApproval, StepMagicDNS, StepHTTPS, StepCertificate, StepReady}
+	return slices.Index(order, s.Step) > slices.Index(order, step)
+}
+
+const dnsSettings = "https://login.tailscale.com/admin/dns"
+
+// Advice says what a node that is not ready is waiting for.
+func (s Status) Advice() string {
+	var step string
+	switch s.Step {
+	case StepConnecting:
+		return cmp.Or(s.Problem, "Connecting to the tailnet…")
+	case StepSignIn:
+		if s.LoginURL != "" {
+			step = "Sign in to Tailscale: " + s.LoginURL
+		}
+	case StepApproval:
+		step = "Have an admin of the tailnet approve this machine."
+	case StepMagicDNS:
+		step = "Turn on MagicDNS: " + dnsSettings
+	case StepHTTPS:
+		if s.Problem != "" {
+			return "Turn on HTTPS: " + s.Problem
+		}
+		step = "Turn on HTTPS Certificates: " + dnsSettings
+	case StepCertificate:
+		return cmp.Or(s.Problem, "Getting a certificate for "+s.Name+", which can take a minute…")
+	case StepReady:
+	}
+	return cmp.Or(strings.TrimSpace(s.Problem+"\n"+step), "Waiting for a sign-in link…")
 }

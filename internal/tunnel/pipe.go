@@ -30,6 +30,8 @@ func (p *pipe) Open(ctx context.Context) (net.Conn, error) {
 	}
 }
 
+func (p *pipe) Answers(context.Context) bool { return true }
+
 func (p *pipe) Accept() (net.Conn, error) {
 	select {
 	case conn := <-p.streams:

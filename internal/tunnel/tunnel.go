@@ -11,6 +11,8 @@ import (
 type Link interface {
 	// Open starts a stream to the desktop.
 	Open(ctx context.Context) (net.Conn, error)
+	// Answers reports whether the desktop is still there.
+	Answers(ctx context.Context) bool
 	// Close ends the tunnel.
 	Close() error
 }

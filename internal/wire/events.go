@@ -30,6 +30,7 @@ const (
 	SessionInfo     = "session.info"
 	SessionTitle    = "session.title"
 	ReplayGap       = "session.replay_gap"
+	StatusUpdate    = "status.update"
 	Notice          = "notice"
 )
 

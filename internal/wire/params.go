@@ -107,3 +107,9 @@ type OutputParams struct {
 	Part   string `json:"part"`
 	Offset int    `json:"offset,omitempty"`
 }
+
+// ShareParams are those of session.share.
+type ShareParams struct {
+	SessionParams
+	Shared bool `json:"shared"`
+}

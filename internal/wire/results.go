@@ -159,6 +159,7 @@ type Runtime struct {
 	ProfileID      string              `json:"profile_id"`
 	AuthorityEpoch int64               `json:"authority_epoch"`
 	Capabilities   []string            `json:"capabilities"`
+	Methods        []string            `json:"methods"`
 	SessionCreate  map[string][]string `json:"session_create"`
 	Skin           struct{}            `json:"skin"`
 }

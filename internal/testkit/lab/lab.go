@@ -32,6 +32,8 @@ type Options struct {
 	Approval bool
 	// NoMagicDNS and NoHTTPS start the tailnet with those switches off.
 	NoMagicDNS, NoHTTPS bool
+	// NoFunnel withholds the right to use Funnel.
+	NoFunnel bool
 	// FlowLogs demands that nodes upload network flow logs. Peers are exempt.
 	FlowLogs bool
 }

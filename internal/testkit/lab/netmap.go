@@ -86,6 +86,12 @@ func (c *control) netmap(req *tailcfg.MapRequest) (*tailcfg.MapResponse, <-chan 
 	if !c.opts.NoHTTPS {
 		res.DNSConfig.CertDomains = []string{hostname + "." + Domain}
 	}
+	res.Node.Capabilities = nil // the registry's own would allow Funnel regardless
+	if !c.opts.NoFunnel {
+		for _, right := range []tailcfg.NodeCapability{tailcfg.CapabilityHTTPS, tailcfg.NodeAttrFunnel, tailcfg.CapabilityFunnelPorts + "?ports=443,8443,10000"} {
+			mak.Set(&res.Node.CapMap, right, nil)
+		}
+	}
 	if c.opts.FlowLogs && !c.machineLocked(hostname).peer {
 		mak.Set(&res.Node.CapMap, tailcfg.CapabilityDataPlaneAuditLogs, nil)
 	}

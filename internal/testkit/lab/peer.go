@@ -40,6 +40,7 @@ type Peer struct {
 	// SOCKS5 is the host:port of a proxy into the tailnet. It needs no password.
 	SOCKS5 string
 
+	visitor netip.Addr // if valid, the peer dials through Funnel
 	server  *tsnet.Server
 	local   *local.Client
 	proxy   net.Listener
@@ -49,21 +50,21 @@ type Peer struct {
 // AddPeer adds a computer to the tailnet, signed in and approved whatever the
 // lab's options. It is closed with the lab.
 func (l *Lab) AddPeer(ctx context.Context, hostname string) (*Peer, error) {
-	return l.add(ctx, hostname, "linux")
+	return l.add(ctx, hostname, "linux", netip.Addr{})
 }
 
 // AddPhone is like AddPeer, but other nodes see an Android phone.
 func (l *Lab) AddPhone(ctx context.Context, hostname string) (*Peer, error) {
-	return l.add(ctx, hostname, "android")
+	return l.add(ctx, hostname, "android", netip.Addr{})
 }
 
-func (l *Lab) add(ctx context.Context, hostname, system string) (*Peer, error) {
+func (l *Lab) add(ctx context.Context, hostname, system string, visitor netip.Addr) (*Peer, error) {
 	dir, err := os.MkdirTemp(l.dir, "peer-")
 	if err != nil {
 		return nil, fmt.Errorf("adding %s to the lab: %w", hostname, err)
 	}
 	l.edit(func() { *l.machineLocked(hostname) = machine{approved: true, peer: true, os: system} })
-	p := &Peer{server: &tsnet.Server{
+	p := &Peer{visitor: visitor, server: &tsnet.Server{
 		Dir:        dir,
 		Hostname:   hostname,
 		ControlURL: l.ControlURL,
@@ -156,7 +157,9 @@ func (p *Peer) Dial(ctx context.Context, network, address string) (net.Conn, err
 	probe := time.NewTicker(probeInterval)
 	defer probe.Stop()
 	for {
-		if ip, ok := p.reach(ctx, host); ok {
+		if ip, ok := p.reach(ctx, host); ok && p.visitor.IsValid() {
+			return p.dialFunnel(ctx, ip, address)
+		} else if ok {
 			// Not the server's Dial, which falls back to the host's network.
 			return p.server.Sys().Dialer.Get().NetstackDialTCP(ctx, netip.AddrPortFrom(ip, uint16(port)))
 		}

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
-	"github.com/tailgate-dev/tailgate/internal/desk"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 )
 
 // Client calls the HTTP API as one caller. Change a copy to vary it.
@@ -89,7 +89,7 @@ func (c Client) Do(route string, body, out any) error {
 		return err
 	}
 	defer resp.Body.Close()
-	return desk.Decode(resp, out)
+	return httpx.Decode(resp, out)
 }
 
 // Must is Do for a request that must succeed.
@@ -100,15 +100,15 @@ func (c Client) Must(route string, body, out any) {
 	}
 }
 
-// Refused checks that a request gets the given problem, and returns it.
-func (c Client) Refused(want api.Code, route string, body any) *api.Problem {
+// Refused checks that a request gets the given problem, and returns its detail.
+func (c Client) Refused(want api.Code, route string, body any) string {
 	c.T.Helper()
 	err := c.Do(route, body, nil)
 	problem, ok := errors.AsType[*api.Problem](err)
 	if !ok || problem.Code != want {
 		c.T.Fatalf("%s: got %+v (%v), want the problem %s", route, problem, err, want)
 	}
-	return problem
+	return problem.Detail
 }
 
 // Directory returns all four lists.

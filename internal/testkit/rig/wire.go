@@ -133,14 +133,14 @@ func (w *Wire) Must(method string, params, result any) {
 }
 
 // Refused checks that a call is refused for the given reason, and returns the refusal.
-func (w *Wire) Refused(want wire.Reason, method string, params any) *wire.Error {
+func (w *Wire) Refused(want wire.Reason, method string, params any) wire.ErrorData {
 	w.t.Helper()
 	err := w.Call(method, params, nil)
 	refusal, ok := errors.AsType[*wire.Error](err)
 	if !ok || refusal.Data.Reason != want {
 		w.t.Fatalf("%s %.200v: got %v, want %s", method, params, err, want)
 	}
-	return refusal
+	return refusal.Data
 }
 
 // Await skips to the next event of a type, and decodes its payload unless that is nil.

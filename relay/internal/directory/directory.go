@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 
@@ -95,16 +96,55 @@ func (h *host) current() api.Host {
 	return current
 }
 
-// List returns the whole directory.
-func (d *Directory) List() api.Directory {
+// HasSession reports whether a session is listed.
+func (d *Directory) HasSession(id string) bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	_, ok := d.sessionLocked(id)
+	return ok
+}
+
+// Remove forgets a desktop, and returns the ids of the sessions that it had.
+func (d *Directory) Remove(id string) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	h, ok := d.hosts[id]
+	if !ok {
+		return nil
+	}
+	delete(d.hosts, id)
+	d.changes.Mark(Key{hostPart, id})
+	for id := range h.sessions {
+		d.changes.Mark(Key{sessionPart, id})
+	}
+	return slices.Collect(maps.Keys(h.sessions))
+}
+
+// visibleTo is the one filter on what a caller learns from the directory.
+func (k Key) visibleTo(caller api.Caller) bool {
+	if k.part == sessionPart {
+		return caller.ReachesSession(k.id)
+	}
+	return caller.ReachesHost(k.id) && (k.part == hostPart || caller.Kind != api.Guest)
+}
+
+// List returns all that caller may know of.
+func (d *Directory) List(caller api.Caller) api.Directory {
 	all := api.Directory{Hosts: []api.Host{}, Agents: []api.Agent{}, Projects: []api.Project{}, Sessions: []api.Session{}}
 	d.mu.RLock()
 	for _, h := range d.hosts {
+		if !(Key{hostPart, h.ID}).visibleTo(caller) {
+			continue
+		}
 		all.Hosts = append(all.Hosts, h.current())
-		all.Agents = append(all.Agents, h.catalog.Agents...)
-		all.Projects = append(all.Projects, h.catalog.Projects...)
-		for _, session := range h.sessions {
-			all.Sessions = append(all.Sessions, session)
+		if (Key{catalogPart, h.ID}).visibleTo(caller) {
+			all.Agents = append(all.Agents, h.catalog.Agents...)
+			all.Projects = append(all.Projects, h.catalog.Projects...)
+		}
+		for id, session := range h.sessions {
+			if (Key{sessionPart, id}).visibleTo(caller) {
+				all.Sessions = append(all.Sessions, session)
+			}
 		}
 	}
 	d.mu.RUnlock()
@@ -121,14 +161,15 @@ func (d *Directory) List() api.Directory {
 // Watch starts collecting changes. Call it before List, so that none is missed.
 func (d *Directory) Watch() *watch.Watcher[Key] { return d.changes.Watch() }
 
-// Describe returns the present state of each changed part.
-func (d *Directory) Describe(keys []Key) []Event {
+// Describe returns the present state of each changed part that caller may know of.
+func (d *Directory) Describe(caller api.Caller, keys []Key) []Event {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	var events []Event
 	for _, key := range keys {
 		gone := map[string]string{"id": key.id}
 		switch h, listed := d.hosts[key.id]; {
+		case !key.visibleTo(caller):
 		case key.part == sessionPart:
 			if session, ok := d.sessionLocked(key.id); ok {
 				events = append(events, Event{"session", session})

@@ -3,6 +3,7 @@ package directory
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -52,23 +53,22 @@ func (p *Publisher) Close() {
 	p.d.changes.Mark(Key{hostPart, p.host.ID})
 }
 
-// Apply takes in one item of the feed. After an error, drop the desktop.
-func (p *Publisher) Apply(item api.FeedItem) error {
+// Apply takes in one item of the feed, and returns the ids of the sessions that
+// are no longer shared. After an error, drop the desktop.
+func (p *Publisher) Apply(item api.FeedItem) (unlisted []string, err error) {
 	p.d.mu.Lock()
 	defer p.d.mu.Unlock()
 	switch {
 	case item.Catalog != nil:
-		return p.setCatalogLocked(*item.Catalog)
+		err = p.setCatalogLocked(*item.Catalog)
 	case item.Session != nil:
-		return p.setSessionLocked(*item.Session)
+		err = p.setSessionLocked(*item.Session)
 	case item.Removed != "":
-		p.removeSessionLocked(item.Removed)
+		unlisted = []string{item.Removed}
 	case item.Synced:
-		for id := range p.stale {
-			p.removeSessionLocked(id)
-		}
+		unlisted = slices.Collect(maps.Keys(p.stale))
 	}
-	return nil
+	return slices.DeleteFunc(unlisted, func(id string) bool { return !p.removeSessionLocked(id) }), err
 }
 
 func (p *Publisher) setCatalogLocked(published api.Catalog) error {
@@ -103,11 +103,9 @@ func (p *Publisher) setSessionLocked(s api.Session) error {
 	}
 	delete(p.stale, s.ID)
 	old, listed := p.host.sessions[s.ID]
-	if !listed && len(p.host.sessions)-len(p.stale) >= api.MaxSessions {
+	// The stale ones go at Synced; a desktop that never sends that is held to twice the limit.
+	if !listed && (len(p.host.sessions)-len(p.stale) >= api.MaxSessions || len(p.host.sessions) >= 2*api.MaxSessions) {
 		return fmt.Errorf("the desktop published more than %d sessions", api.MaxSessions)
-	}
-	if !listed && len(p.host.sessions) >= api.MaxSessions {
-		p.dropOneStaleLocked()
 	}
 	s.HostID, s.StartedAt, s.LastActiveAt = p.host.ID, s.StartedAt.UTC(), s.LastActiveAt.UTC()
 	for _, field := range []*string{&s.Title, &s.Agent, &s.Project, &s.LastLine, (*string)(&s.State)} {
@@ -124,20 +122,13 @@ func (p *Publisher) setSessionLocked(s api.Session) error {
 	return nil
 }
 
-// dropOneStaleLocked makes room. If the desktop still has that session, its feed will name it.
-func (p *Publisher) dropOneStaleLocked() {
-	for id := range p.stale {
-		p.removeSessionLocked(id)
-		return
-	}
-}
-
-func (p *Publisher) removeSessionLocked(id string) {
+func (p *Publisher) removeSessionLocked(id string) (wasListed bool) {
 	delete(p.stale, id)
-	if _, listed := p.host.sessions[id]; listed {
+	if _, wasListed = p.host.sessions[id]; wasListed {
 		delete(p.host.sessions, id)
 		p.d.changes.Mark(Key{sessionPart, id})
 	}
+	return wasListed
 }
 
 func (p *Publisher) checkOwner(id string) error {

@@ -3,6 +3,7 @@ package rpc
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -17,39 +18,49 @@ type call struct {
 	sessions *session.Manager
 	caller   api.Caller
 	socket   *socket // nil for a single POST
+	methods  map[string]method
 }
 
 type method struct {
-	needs api.Scope
+	allow api.Rule
 	run   func(call, json.RawMessage) (any, error)
 }
 
+var (
+	readers    = api.Holding(api.SessionsRead)
+	drivers    = api.Holding(api.SessionsDrive)
+	ownDrivers = api.NoGuest(drivers)
+	approvers  = api.NoGuest(api.Holding(api.SessionsApprove))
+)
+
 // methods is the whole wire. A method that is not here cannot be called, and
-// none can be here without the scope that it needs.
+// none can be here without a rule.
 var methods = map[string]method{
-	"ping":                   plain(api.SessionsRead, constant[struct{}](map[string]bool{"pong": true})),
-	"gateway.ping":           plain(api.SessionsRead, constant[struct{}](map[string]bool{"ok": true})),
-	"client.capabilities":    plain(api.SessionsRead, constant[wire.CapabilitiesParams](struct{}{})),
-	"runtime.describe":       plain(api.SessionsRead, describe),
-	"session.list":           plain(api.SessionsRead, list),
-	"session.create":         plain(api.SessionsDrive, create),
-	"session.resume":         onSession(api.SessionsRead, resume),
-	"session.detach":         onSession(api.SessionsRead, detach),
-	"session.info":           onSession(api.SessionsRead, info),
-	"session.history":        onSession(api.SessionsRead, history),
-	"session.events.since":   onSession(api.SessionsRead, since),
-	"session.interrupt":      onSession(api.SessionsDrive, interrupt),
-	"tool.output":            onSession(api.SessionsRead, output),
-	"prompt.submit":          onSession(api.SessionsDrive, submit),
-	"prompt.receipt":         onSession(api.SessionsRead, receipt),
-	"prompt.cancel":          onSession(api.SessionsDrive, cancel),
-	"prompt.resolve_unknown": onSession(api.SessionsDrive, resolve),
-	"approval.respond":       onSession(api.SessionsApprove, respond),
+	"ping":                   plain(readers, constant[struct{}](map[string]bool{"pong": true})),
+	"gateway.ping":           plain(readers, constant[struct{}](map[string]bool{"ok": true})),
+	"client.capabilities":    plain(readers, constant[wire.CapabilitiesParams](struct{}{})),
+	"runtime.describe":       plain(readers, describe),
+	"session.list":           plain(readers, list),
+	"session.create":         plain(ownDrivers, create),
+	"session.resume":         onSession(readers, resume),
+	"session.detach":         onSession(readers, detach),
+	"session.info":           onSession(readers, info),
+	"session.history":        onSession(readers, history),
+	"session.events.since":   onSession(readers, since),
+	"session.interrupt":      onSession(drivers, interrupt),
+	"session.stop":           onSession(ownDrivers, stop),
+	"session.share":          onSession(api.AtDesk, share),
+	"tool.output":            onSession(readers, output),
+	"prompt.submit":          onSession(drivers, submit),
+	"prompt.receipt":         onSession(readers, receipt),
+	"prompt.cancel":          onSession(drivers, cancel),
+	"prompt.resolve_unknown": onSession(ownDrivers, resolve),
+	"approval.respond":       onSession(approvers, respond),
 }
 
-func plain[P any](needs api.Scope, handle func(call, P) (any, error)) method {
+func plain[P any](allow api.Rule, handle func(call, P) (any, error)) method {
 	keys := keysOf[P]()
-	return method{needs, func(c call, raw json.RawMessage) (any, error) {
+	return method{allow, func(c call, raw json.RawMessage) (any, error) {
 		var params P
 		if err := decodeParams(raw, keys, &params); err != nil {
 			return nil, err
@@ -59,9 +70,9 @@ func plain[P any](needs api.Scope, handle func(call, P) (any, error)) method {
 }
 
 // onSession is the only way from a session's id to the session.
-func onSession[P interface{ Session() string }](needs api.Scope, handle func(call, *session.Session, P) (any, error)) method {
-	return plain(needs, func(c call, params P) (any, error) {
-		s, err := c.sessions.Get(params.Session())
+func onSession[P interface{ Session() string }](allow api.Rule, handle func(call, *session.Session, P) (any, error)) method {
+	return plain(allow, func(c call, params P) (any, error) {
+		s, err := c.sessions.Get(c.caller, params.Session())
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +84,11 @@ func constant[P any](result any) func(call, P) (any, error) {
 	return func(call, P) (any, error) { return result, nil }
 }
 
-func describe(c call, _ struct{}) (any, error) { return c.sessions.Describe(), nil }
+func describe(c call, _ struct{}) (any, error) {
+	runtime := c.sessions.Describe()
+	runtime.Methods = slices.Sorted(maps.Keys(c.methods))
+	return runtime, nil
+}
 
 func list(c call, p wire.ListParams) (any, error) {
 	limit := *cmp.Or(p.Limit, new(maxListed))
@@ -89,7 +104,7 @@ func list(c call, p wire.ListParams) (any, error) {
 	}
 	rows := []wire.ListRow{}
 	for _, s := range c.sessions.All() {
-		if row := s.Row(); p.Title == "" || p.Title == row.Title {
+		if row := s.Row(); s.VisibleTo(c.caller) && (p.Title == "" || p.Title == row.Title) {
 			rows = append(rows, row)
 		}
 	}
@@ -107,9 +122,9 @@ func create(c call, p wire.CreateParams) (any, error) {
 
 func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
 	if c.socket == nil {
-		return s.Resume(nil, p.OmitMessages)
+		return s.Resume(c.caller, nil, p.OmitMessages)
 	}
-	snapshot, err := s.Resume(c.socket, p.OmitMessages)
+	snapshot, err := s.Resume(c.caller, c.socket, p.OmitMessages)
 	if err == nil {
 		c.socket.subscriptions[s] = snapshot.SubscriptionID
 	}
@@ -135,6 +150,14 @@ func interrupt(_ call, s *session.Session, p wire.TurnParams) (any, error) {
 	return s.Interrupt(p.Generation)
 }
 
+func stop(c call, s *session.Session, _ wire.SessionParams) (any, error) {
+	return struct{}{}, s.Stop(c.caller)
+}
+
+func share(c call, s *session.Session, p wire.ShareParams) (any, error) {
+	return struct{}{}, s.Share(c.caller, p.Shared)
+}
+
 func output(_ call, s *session.Session, p wire.OutputParams) (any, error) { return s.Output(p) }
 
 func submit(c call, s *session.Session, p wire.SubmitParams) (any, error) {
@@ -145,8 +168,8 @@ func receipt(_ call, s *session.Session, p wire.AdmissionParams) (any, error) {
 	return s.Receipt(p.AdmissionID)
 }
 
-func cancel(_ call, s *session.Session, p wire.AdmissionParams) (any, error) {
-	return s.Cancel(p.AdmissionID)
+func cancel(c call, s *session.Session, p wire.AdmissionParams) (any, error) {
+	return s.Cancel(c.caller, p.AdmissionID)
 }
 
 func resolve(_ call, s *session.Session, p wire.ResolveParams) (any, error) { return s.Resolve(p) }

@@ -10,6 +10,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
@@ -18,6 +19,7 @@ const maxID = 256
 // Server serves the sessions of one desktop.
 type Server struct {
 	Sessions *session.Manager
+	Audit    *audit.Log
 	Log      *slog.Logger
 }
 
@@ -27,7 +29,7 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 	if err != nil {
 		return err
 	}
-	response, err := wire.Marshal(s.answer(call{sessions: s.Sessions, caller: caller}, frame))
+	response, err := wire.Marshal(s.answer(call{s.Sessions, caller, nil, methods}, frame))
 	if err != nil {
 		return err
 	}
@@ -39,7 +41,7 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 // answer handles one frame. A request with no id is answered too, with a null
 // one: a prompt must never be refused in silence.
 func (s Server) answer(c call, frame []byte) wire.Response {
-	id, result, err := dispatch(c, frame)
+	id, result, err := s.dispatch(c, frame)
 	if err == nil {
 		return wire.Response{JSONRPC: "2.0", ID: id, Result: result}
 	}
@@ -51,7 +53,7 @@ func (s Server) answer(c call, frame []byte) wire.Response {
 	return wire.Response{JSONRPC: "2.0", ID: id, Error: refusal}
 }
 
-func dispatch(c call, frame []byte) (id json.RawMessage, result any, err error) {
+func (s Server) dispatch(c call, frame []byte) (id json.RawMessage, result any, err error) {
 	var req struct {
 		ID     json.RawMessage `json:"id"`
 		Method string          `json:"method"`
@@ -67,13 +69,20 @@ func dispatch(c call, frame []byte) (id json.RawMessage, result any, err error) 
 	if err != nil || req.Method == "" {
 		return req.ID, nil, wire.InvalidRequest.Errorf("Send one object with a method; batches are not taken.")
 	}
-	m, ok := methods[req.Method]
+	m, ok := c.methods[req.Method]
 	if !ok {
 		return req.ID, nil, wire.UnknownMethod.Errorf("There is no method %.80q.", req.Method)
 	}
-	if !c.caller.Can(m.needs) {
-		return req.ID, nil, wire.PermissionDenied.Errorf("%s needs the scope %s.", req.Method, m.needs)
+	if m.allow(c.caller) {
+		result, err = m.run(c, req.Params)
+	} else {
+		err = wire.PermissionDenied.Errorf("This credential may not call %s. Use one with more rights.", req.Method)
 	}
-	result, err = m.run(c, req.Params)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Data.Reason == wire.PermissionDenied {
+		s.Audit.Refused(c.caller, req.Method)
+	}
+	if err == nil && c.caller.Kind == api.Guest {
+		result, err = resultForGuest(result)
+	}
 	return req.ID, result, err
 }

@@ -19,8 +19,9 @@ const maxBacklog = 4 << 20
 
 // socket is one WebSocket. It implements session.Viewer.
 type socket struct {
-	conn *websocket.Conn
-	wake chan struct{}
+	conn  *websocket.Conn
+	wake  chan struct{}
+	guest bool
 
 	// Owned by the reader.
 	subscriptions map[*session.Session]string
@@ -38,7 +39,7 @@ func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.C
 	}
 	defer conn.CloseNow()
 	conn.SetReadLimit(wire.MaxMessage)
-	sock := &socket{conn: conn, wake: make(chan struct{}, 1), subscriptions: map[*session.Session]string{}}
+	sock := &socket{conn: conn, guest: caller.Kind == api.Guest, wake: make(chan struct{}, 1), subscriptions: map[*session.Session]string{}}
 	defer sock.detachAll()
 
 	// The greeting is written before anything is read, so that it comes first.
@@ -56,7 +57,7 @@ func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.C
 		defer stop()
 		sock.writeEvents(ctx)
 	})
-	s.Log.Debug("a viewer left", "caller", caller.ID, "why", s.answerAll(ctx, call{s.Sessions, caller, sock}))
+	s.Log.Debug("a viewer left", "caller", caller.ID, "why", s.answerAll(ctx, call{s.Sessions, caller, sock, methods}))
 	stop()
 	writer.Wait()
 	return nil
@@ -126,8 +127,12 @@ func (s *socket) writeEvents(ctx context.Context) {
 
 		var frame []byte
 		for _, event := range events {
-			frame = notification(frame[:0], event)
-			if s.write(ctx, frame) != nil {
+			shown, err := event, error(nil)
+			if s.guest {
+				shown, err = eventForGuest(event)
+			}
+			frame = notification(frame[:0], shown)
+			if err != nil || s.write(ctx, frame) != nil {
 				return
 			}
 			s.mu.Lock()

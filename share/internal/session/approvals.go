@@ -98,12 +98,16 @@ func (s *Session) recordAnswer(caller api.Caller, p wire.RespondParams) (tell fu
 	}
 	option := a.Options[i]
 	return func() { a.answer(option.ID) }, s.commitLocked(func(c *change) error {
-		c.durable = true
+		allowed, action := strings.HasPrefix(option.Kind, "allow"), api.ActionDenied
+		if allowed {
+			action = api.ActionApproved
+		}
+		c.audit(caller.Did(action, s.id, a.ToolKind+", "+option.Kind))
 		c.settleApproval(wire.Settled{
 			PromptID: a.PromptID, Generation: a.Generation, Outcome: "answered", Choice: option.Choice, OptionID: option.ID, By: caller.Name,
 		})
 		if tool, ok := c.openTool(a.ToolID); ok {
-			tool.Approval = &wire.Verdict{Allowed: strings.HasPrefix(option.Kind, "allow"), By: caller.Name}
+			tool.Approval = &wire.Verdict{Allowed: allowed, By: caller.Name}
 			c.storeTool(tool, true)
 		}
 		return nil

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/admission"
+	"github.com/tailgate-dev/tailgate/share/internal/audit"
 )
 
 // retryInterval paces the attempts to store an agent's output on a full disk.
@@ -25,6 +27,7 @@ type change struct {
 	// that; the stream of an agent's words is not worth it.
 	durable      bool
 	queueChanged bool
+	audited      bool
 	err          error
 }
 
@@ -44,7 +47,10 @@ func (s *Session) commitLocked(edit func(*change) error) error {
 	if err := s.store(c); err != nil {
 		return s.m.storageError(err)
 	}
-	if c.card() != s.state.card() {
+	if c.audited {
+		s.m.cfg.Audit.Added()
+	}
+	if c.queueChanged || c.Unshared != s.state.Unshared || c.card() != s.state.card() {
 		s.m.changed.Mark(s.id)
 	}
 	s.state = c.state
@@ -134,4 +140,10 @@ func (c *change) write(query string, args ...any) {
 func (c *change) putAdmission(row admission.Row) {
 	c.writes = append(c.writes, sqlite.Upsert("admissions", "session, "+admissionColumns, append([]any{c.Num}, admissionFields(&row)...)))
 	c.durable, c.queueChanged, c.LastActiveAt = true, true, c.now
+}
+
+// audit records a deed in the transaction that does it.
+func (c *change) audit(entry api.AuditEntry) {
+	c.writes = append(c.writes, audit.Statements(entry)...)
+	c.durable, c.audited = true, true
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
+	"github.com/tailgate-dev/tailgate/share/internal/audit"
 )
 
 const (
@@ -42,6 +43,7 @@ type Config struct {
 	// Resolve turns what a caller named into what the desktop allows, or refuses.
 	Resolve func(agentName, project string) (agent.Spec, error)
 	Launch  agent.Launcher
+	Audit   *audit.Log
 	Log     *slog.Logger
 }
 
@@ -160,14 +162,15 @@ func (m *Manager) addLocked(st state) *Session {
 	return s
 }
 
-// Get returns a session.
-func (m *Manager) Get(id string) (*Session, error) {
+// Get returns a session that caller may reach.
+func (m *Manager) Get(caller api.Caller, id string) (*Session, error) {
 	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if s, ok := m.sessions[id]; ok {
-		return s, nil
+	s, ok := m.sessions[id]
+	m.mu.RUnlock()
+	if !ok || !s.VisibleTo(caller) {
+		return nil, errNoSession()
 	}
-	return nil, wire.NotFound.Errorf("This desktop has no such session.").In("session_id")
+	return s, nil
 }
 
 // All returns every session, in no order.

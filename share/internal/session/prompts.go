@@ -93,10 +93,13 @@ func (s *Session) admissionLocked(id string) (admission.Row, error) {
 }
 
 // Cancel removes a prompt from the queue, or stops it if it has started.
-func (s *Session) Cancel(id string) (wire.Admission, error) {
+func (s *Session) Cancel(caller api.Caller, id string) (wire.Admission, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	row, err := s.admissionLocked(id)
+	if err == nil && caller.Kind == api.Guest && row.Principal != caller.ID {
+		return wire.Admission{}, wire.PermissionDenied.Errorf("A guest may cancel only their own prompts.")
+	}
 	switch row.Status {
 	case wire.Queued:
 		err = s.commitLocked(func(c *change) error {

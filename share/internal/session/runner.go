@@ -77,6 +77,7 @@ func (s *Session) waitForSlot() {
 
 // useSlot starts the agent, runs turns until it is no longer wanted, and stops it.
 func (s *Session) useSlot() {
+	s.takeDismissal() // one that was meant for an earlier agent
 	a, err := s.launch()
 	if err != nil {
 		<-s.m.slots
@@ -141,8 +142,8 @@ func (s *Session) serve(a agent.Agent) (evicted bool) {
 			return false
 		default:
 		}
-		if _, err := s.spec(); err != nil {
-			return false // the next launch will say why
+		if _, err := s.spec(); err != nil || s.takeDismissal() {
+			return false // after an error, the next launch will say why
 		}
 		if t, ok := s.beginTurn(a.Conversation()); ok {
 			s.endTurn(a.Prompt(t.ctx, t.prompt))
@@ -158,6 +159,19 @@ func (s *Session) serve(a agent.Agent) (evicted bool) {
 			return false
 		}
 	}
+}
+
+func (s *Session) dismissAgentLocked() {
+	s.dismissed = true
+	watch.Poke(s.wake)
+}
+
+func (s *Session) takeDismissal() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dismissed := s.dismissed
+	s.dismissed = false
+	return dismissed
 }
 
 func (c *change) setAgent(ready bool, failure string) {

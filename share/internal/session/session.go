@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -19,10 +20,12 @@ type Session struct {
 	request string
 	wake    chan struct{} // tells an idle runner that there is work
 
-	mu      sync.Mutex
-	state   state
-	viewers map[Viewer]string // to the id of its subscription
-	running bool              // whether a runner exists
+	mu        sync.Mutex
+	state     state
+	viewers   map[Viewer]string // to the id of its subscription
+	running   bool              // whether a runner exists
+	dismissed bool              // whether its agent has been told to go
+	revoked   []string          // senders whose queued prompts could not be cancelled yet
 	// turn ends when the latest turn does, or is told to. Both are nil before the first.
 	turn     context.Context
 	stopTurn context.CancelFunc
@@ -53,10 +56,15 @@ func (s *Session) current() state {
 	return s.state
 }
 
-// Card returns what the directory lists.
-func (s *Session) Card() api.Session {
+// Listing returns the session's card, and the credentials that have prompts queued in it.
+func (s *Session) Listing() (card api.DeskSession, senders []string) {
 	st := s.current()
-	return st.card()
+	for _, row := range st.queue.Rows {
+		if row.Status == wire.Queued && !slices.Contains(senders, row.Principal) {
+			senders = append(senders, row.Principal)
+		}
+	}
+	return api.DeskSession{Session: st.card(), Shared: !st.Unshared}, senders
 }
 
 // Info returns the result of session.info.

@@ -31,6 +31,9 @@ func (s *Session) beginTurn(conversation string) (turn, bool) {
 func (s *Session) tryBeginTurn(conversation string) (turn, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.cancelRevokedLocked(); err != nil {
+		return turn{}, err
+	}
 	next, due := s.state.queue.Head(wire.Queued)
 	if !due {
 		return turn{}, nil

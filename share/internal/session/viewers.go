@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -30,21 +31,28 @@ func (s *Session) publishLocked(events []Event) {
 	}
 	for viewer := range s.viewers {
 		if !viewer.Deliver(events) {
-			delete(s.viewers, viewer)
-			viewer.Dropped(wire.Event{
-				Type: wire.ReplayGap, SessionID: s.id,
-				Payload: map[string]any{"replay_epoch": s.state.ReplayEpoch, "latest_seq": s.state.seq},
-			})
+			s.dropLocked(viewer)
 		}
 	}
 }
 
+func (s *Session) dropLocked(viewer Viewer) {
+	delete(s.viewers, viewer)
+	viewer.Dropped(wire.Event{
+		Type: wire.ReplayGap, SessionID: s.id,
+		Payload: map[string]any{"replay_epoch": s.state.ReplayEpoch, "latest_seq": s.state.seq},
+	})
+}
+
 // Resume returns a snapshot, and subscribes viewer, unless that is nil, to
 // exactly the events that follow it.
-func (s *Session) Resume(viewer Viewer, omitMessages bool) (wire.Snapshot, error) {
+func (s *Session) Resume(caller api.Caller, viewer Viewer, omitMessages bool) (wire.Snapshot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := &s.state
+	if !st.visibleTo(caller) { // checked again under the lock, or a subscription could outlast Share
+		return wire.Snapshot{}, errNoSession()
+	}
 	snapshot := wire.Snapshot{
 		QueueState: st.queueState(s.m.epoch), Page: wire.Page{Messages: []json.RawMessage{}, HasOlder: st.MessageCount > 0},
 		SessionID: s.id, MessageCount: st.MessageCount, MessagesOmitted: omitMessages,

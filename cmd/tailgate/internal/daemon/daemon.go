@@ -1,5 +1,5 @@
-// Package daemon is the process behind `tailgate up`: it wires a relay, a
-// desktop, their listeners and the tailnet node together.
+// Package daemon is the process behind `tailgate up` and `tailgate relay`: it
+// wires a relay, a desktop, their listeners and the tailnet node together.
 package daemon
 
 import (
@@ -14,8 +14,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -30,19 +31,22 @@ type Options struct {
 	Home home.Dir
 	// Config is the home's config, with the command line's flags laid over it.
 	Config config.Config
+	// RelayOnly leaves the desktop out.
+	RelayOnly bool
 	// Projects are folders to add to the config.
 	Projects []string
 	AuthKey  string
 	Log      *slog.Logger
 }
 
-// Daemon is a running Tailgate.
+// Daemon is a running Tailgate. It has a relay or an uplink to one, never both.
 type Daemon struct {
 	opts          Options
-	name          string
-	local, public string // base URLs
+	local, public string // the relay's base URLs
 	relay         *relay.Relay
-	desktop       *share.Desktop
+	uplink        *uplink
+	desktop       *share.Desktop // nil under RelayOnly
+	funnel        funnel
 
 	ctx     context.Context // of everything that serves
 	fail    context.CancelCauseFunc
@@ -55,7 +59,7 @@ type Daemon struct {
 
 // Start takes the home and begins to serve. The caller must Close the Daemon.
 func Start(ctx context.Context, opts Options) (*Daemon, error) {
-	d := &Daemon{opts: opts, name: cmp.Or(opts.Config.Name, machineName())}
+	d := &Daemon{opts: opts}
 	d.ctx, d.fail = context.WithCancelCause(ctx)
 	if err := d.start(); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -63,55 +67,66 @@ func Start(ctx context.Context, opts Options) (*Daemon, error) {
 	return d, nil
 }
 
-// start checks all that is likely to fail before it changes the config.
-func (d *Daemon) start() (err error) {
-	if d.public, err = parsePublicURL(d.opts.Config.PublicURL); err != nil {
-		return err
-	}
+func (d *Daemon) start() error {
 	lock, err := d.opts.Home.Lock()
 	if err != nil {
 		return err
 	}
 	d.closers = append(d.closers, lock.Close)
-	local, err := listen(d.ctx, d.opts.Config.Listen)
-	if err != nil {
-		return err
-	}
-	d.local = baseURL(local.Addr())
-	d.closeLater(local)
 	socket, err := lock.Listen(d.ctx)
 	if err != nil {
 		return err
 	}
 	d.closeLater(socket)
 
-	if err := d.addProjects(); err != nil {
-		return err
+	var api http.Handler
+	switch membership, joined, loadErr := member.Load(d.opts.Home); {
+	case loadErr != nil:
+		err = loadErr
+	case joined && d.opts.RelayOnly:
+		err = fmt.Errorf("this home has joined the relay at %s; run `tailgate leave` first, or set TAILGATE_HOME to another folder", membership.URL)
+	case joined:
+		api, err = d.startJoined(membership)
+	default:
+		api, err = d.startRelay()
 	}
-	if d.relay, err = relay.Open(relay.Config{Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log}); err != nil {
-		return err
+	if err == nil {
+		d.serve(socket, d.socketHandler(api))
 	}
-	d.closers = append(d.closers, d.relay.Close)
-	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Log: d.opts.Log}); err != nil {
-		return err
-	}
-	d.closers = append(d.closers, d.desktop.Close)
-	if err := d.attachDesktop(); err != nil {
-		return err
-	}
-	if err := d.startTailnet(); err != nil {
-		return err
-	}
-	d.serve(local, d.relay.Handler(localSource))
-	d.serve(socket, d.socketHandler())
-	return nil
+	return err
 }
 
-func (d *Daemon) addProjects() error {
-	if len(d.opts.Projects) == 0 {
-		return nil
+// startRelay returns the relay's handler for the socket. It checks what is
+// likely to fail before it changes the config.
+func (d *Daemon) startRelay() (_ http.Handler, err error) {
+	if d.public, err = parsePublicURL(d.opts.Config.PublicURL); err != nil {
+		return nil, err
 	}
-	return config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error {
+	local, err := listen(d.ctx, d.opts.Config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	d.local = baseURL(local.Addr())
+	d.closeLater(local)
+
+	if d.relay, err = relay.Open(relay.Config{Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log}); err != nil {
+		return nil, err
+	}
+	d.closers = append(d.closers, d.relay.Close)
+	if !d.opts.RelayOnly {
+		if err := d.attachDesktop(); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.startTailnet(); err != nil {
+		return nil, err
+	}
+	d.serve(local, d.relay.Handler(localSource))
+	return d.relay.Handler(socketSource), nil
+}
+
+func (d *Daemon) openDesktop() (err error) {
+	err = config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error {
 		for _, dir := range d.opts.Projects {
 			if _, err := c.AddProject(dir); err != nil {
 				return err
@@ -119,15 +134,34 @@ func (d *Daemon) addProjects() error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Log: d.opts.Log}); err == nil {
+		d.closers = append(d.closers, d.desktop.Close)
+	}
+	return err
 }
 
-// attachDesktop joins the desktop to the relay, and waits until it is listed.
+// attachDesktop joins the desktop to this process's relay, and waits until it is listed.
 func (d *Daemon) attachDesktop() error {
-	link, streams := tunnel.Pipe()
+	if err := d.openDesktop(); err != nil {
+		return err
+	}
 	listed := make(chan struct{})
-	d.run(func() error { return d.desktop.Serve(d.ctx, streams) })
-	d.run(func() error {
-		return d.relay.Attach(d.ctx, d.desktop.ID(), d.name, link, sync.OnceFunc(func() { close(listed) }))
+	markListed := sync.OnceFunc(func() { close(listed) })
+	d.serving.Go(func() {
+		for d.ctx.Err() == nil {
+			link, streams := tunnel.Pipe()
+			d.run(func() error { return d.desktop.Serve(d.ctx, streams) })
+			err := d.relay.Attach(d.ctx, d.desktop.ID(), Name(d.opts.Config), link, markListed)
+			select {
+			case <-listed:
+				pause(d.ctx) // a stalled write can end even this link, and must not end the agents
+			default:
+				d.fail(err)
+			}
+		}
 	})
 	select {
 	case <-listed:
@@ -177,16 +211,16 @@ func (d *Daemon) Close() error {
 	return errors.Join(errs...)
 }
 
-func (d *Daemon) addresses() api.Addresses {
-	addresses := api.Addresses{Local: d.local, Public: d.public}
-	if status, _, on := d.Tailnet(); on && status.Step == tailnet.StepReady {
-		addresses.Tailnet = "https://" + strings.ToLower(status.Name)
-	}
-	return addresses
+// Name returns what phones call this computer.
+func Name(cfg config.Config) string {
+	machine, _ := os.Hostname()
+	machine, _, _ = strings.Cut(machine, ".")
+	return cmp.Or(cfg.Name, machine, "desktop")
 }
 
-func machineName() string {
-	name, _ := os.Hostname()
-	name, _, _ = strings.Cut(name, ".")
-	return cmp.Or(name, "desktop")
+func pause(ctx context.Context) {
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
 }

@@ -10,52 +10,84 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/version"
 )
 
-// StatusPath is served on the socket alone. Asking for it also makes the
-// desktop read its config again.
-const StatusPath = "/desk/status"
+// The routes of this process, which only the socket has.
+const (
+	// StatusPath gives the Status. Asking also makes the desktop read its config again.
+	StatusPath = "/desk/status"
+	// FunnelPath takes a FunnelStatus with the wish, and gives the result.
+	FunnelPath = "/desk/funnel"
+)
 
 // Status is what `tailgate status` reports.
 type Status struct {
-	// URL is the address that works on this computer.
-	URL        string          `json:"url"`
-	TailnetURL string          `json:"tailnet_url,omitempty"`
-	PublicURL  string          `json:"public_url,omitempty"`
-	HostID     string          `json:"host_id"`
-	Name       string          `json:"name"`
-	Home       string          `json:"home"`
-	Version    string          `json:"version"`
-	PID        int             `json:"pid"`
-	Agents     []string        `json:"agents"`
-	Projects   []string        `json:"projects"`
-	Tailnet    *tailnet.Status `json:"tailnet,omitempty"`
+	// URL is the relay's address: on this computer, unless it has joined another's.
+	URL        string `json:"url"`
+	TailnetURL string `json:"tailnet_url,omitempty"`
+	PublicURL  string `json:"public_url,omitempty"`
+	// HostID is empty for a relay that runs alone.
+	HostID   string          `json:"host_id"`
+	Name     string          `json:"name"`
+	Home     string          `json:"home"`
+	Version  string          `json:"version"`
+	PID      int             `json:"pid"`
+	Agents   []string        `json:"agents"`
+	Projects []string        `json:"projects"`
+	Tailnet  *tailnet.Status `json:"tailnet,omitempty"`
+	Funnel   *FunnelStatus   `json:"funnel,omitempty"`
+	Relay    *RelayStatus    `json:"relay,omitempty"` // on a joined desktop
 }
 
 // Status returns the daemon's status.
 func (d *Daemon) Status() Status {
-	addresses := d.addresses()
 	status := Status{
-		URL: addresses.Local, TailnetURL: addresses.Tailnet, PublicURL: addresses.Public,
-		HostID: d.desktop.ID(), Name: d.name, Home: string(d.opts.Home), Version: version.String(), PID: os.Getpid(),
+		Name: Name(d.opts.Config), Home: string(d.opts.Home), Version: version.String(), PID: os.Getpid(),
 		Agents: []string{}, Projects: []string{},
 	}
-	catalog := d.desktop.Catalog()
-	for _, agent := range catalog.Agents {
-		status.Agents = append(status.Agents, agent.Name)
+	node := d.currentNode()
+	if node != nil {
+		now, _ := node.Status()
+		status.Tailnet = &now
 	}
-	for _, project := range catalog.Projects {
-		status.Projects = append(status.Projects, project.Name)
+	if d.uplink != nil {
+		status.Relay = d.uplink.current()
+		status.URL = status.Relay.URL
+	} else {
+		addresses := d.addresses()
+		status.URL, status.PublicURL = addresses.Local, addresses.Public
+		if !addresses.TailnetUnsure {
+			status.TailnetURL = addresses.Tailnet
+		}
+		if node != nil {
+			status.Funnel = new(d.adjustFunnel(node, nil))
+		}
 	}
-	if node, _, on := d.Tailnet(); on {
-		status.Tailnet = &node
+	if d.desktop != nil {
+		catalog := d.desktop.Catalog()
+		status.HostID = catalog.HostID
+		for _, agent := range catalog.Agents {
+			status.Agents = append(status.Agents, agent.Name)
+		}
+		for _, project := range catalog.Projects {
+			status.Projects = append(status.Projects, project.Name)
+		}
 	}
 	return status
 }
 
-func (d *Daemon) socketHandler() http.Handler {
+// socketHandler serves what this process can answer itself, and leaves the rest to the relay.
+func (d *Daemon) socketHandler(relay http.Handler) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("/", relay)
 	mux.Handle("GET "+StatusPath, httpx.Handler(d.opts.Log, func(w http.ResponseWriter, _ *http.Request) error {
 		return httpx.WriteJSON(w, d.Status())
 	}))
-	mux.Handle("/", d.relay.Handler(func(*http.Request) (api.Source, error) { return api.Source{Door: api.DoorSocket}, nil }))
+	mux.Handle("PUT "+FunnelPath, httpx.Handler(d.opts.Log, func(w http.ResponseWriter, r *http.Request) error {
+		return httpx.JSON(d.switchFunnel)(w, r, api.DeskCaller())
+	}))
+	if d.desktop != nil {
+		d.desktop.MountDesk(mux)
+	}
 	return mux
 }
+
+func socketSource(*http.Request) (api.Source, error) { return api.Source{Door: api.DoorSocket}, nil }

@@ -2,9 +2,12 @@ package daemon
 
 import (
 	"net/http"
+	"strings"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 )
 
@@ -36,10 +39,15 @@ func (d *Daemon) JoinTailnet() error {
 	if err != nil {
 		return err
 	}
+	d.adjustFunnel(node, &settings.Funnel)
+	d.serving.Go(func() { d.tendFunnel(node) })
 	d.mu.Lock()
 	d.node = node
 	d.mu.Unlock()
 	d.serve(ln, d.relay.Handler(func(r *http.Request) (api.Source, error) {
+		if _, isVisitor := tailnet.FunnelVisitor(httpx.Conn(r)); isVisitor {
+			return funnelSource(r) // tsnet does not send visitors here; if it ever does, they stay guests
+		}
 		peer, err := node.WhoIs(r.Context(), r.RemoteAddr)
 		if err != nil {
 			return api.Source{}, api.Forbidden.Errorf("The tailnet does not say which node this is. Reconnect Tailscale, and try again.")
@@ -59,10 +67,36 @@ func (d *Daemon) remember(settings config.Tailnet) error {
 // Tailnet returns the node's status and a channel that closes when that
 // changes, if there is a node.
 func (d *Daemon) Tailnet() (status tailnet.Status, changed <-chan struct{}, on bool) {
+	node := d.currentNode()
+	if node != nil {
+		status, changed = node.Status()
+	}
+	return status, changed, node != nil
+}
+
+func (d *Daemon) currentNode() *tailnet.Node {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.node != nil {
-		status, changed = d.node.Status()
+	return d.node
+}
+
+// addresses keeps the tailnet's while the control server is merely silent:
+// nodes that know each other go on talking without it.
+func (d *Daemon) addresses() api.Addresses {
+	addresses := api.Addresses{Local: d.local, Public: d.public}
+	node := d.currentNode()
+	if node == nil {
+		return addresses
 	}
-	return status, changed, d.node != nil
+	status, _ := node.Status()
+	cert := node.Certificate()
+	if cert == nil || status.Name == "" || status.Step != tailnet.StepReady && status.Step != tailnet.StepConnecting {
+		return addresses
+	}
+	addresses.Tailnet, addresses.Funnel = "https://"+strings.ToLower(status.Name), d.funnel.open.Load()
+	addresses.TailnetUnsure = status.Step != tailnet.StepReady
+	if addresses.ControlURL = d.opts.Config.Tailnet.ControlURL; d.opts.Config.Tailnet.TLSCert != "" {
+		addresses.Pin = member.PinOf(cert)
+	}
+	return addresses
 }

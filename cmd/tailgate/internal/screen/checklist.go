@@ -2,48 +2,20 @@ package screen
 
 import (
 	"cmp"
-	"slices"
-	"strings"
+	"context"
+	"errors"
 
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 )
 
-const dnsSettings = "https://login.tailscale.com/admin/dns"
-
-// nextStep says what a node that is not ready is waiting for.
-func nextStep(node tailnet.Status) string {
-	var step string
-	switch node.Step {
-	case tailnet.StepConnecting:
-		return cmp.Or(node.Problem, "Connecting to the tailnet…")
-	case tailnet.StepSignIn:
-		if node.LoginURL != "" {
-			step = "Sign in to Tailscale: " + node.LoginURL
-		}
-	case tailnet.StepApproval:
-		step = "Have an admin of the tailnet approve this machine."
-	case tailnet.StepMagicDNS:
-		step = "Turn on MagicDNS: " + dnsSettings
-	case tailnet.StepHTTPS:
-		step = "Turn on HTTPS Certificates: " + dnsSettings + " (a self-hosted control server needs --tls-cert and --tls-key instead)"
-	case tailnet.StepCertificate:
-		return cmp.Or(node.Problem, "Getting a certificate for "+node.Name+", which can take a minute…")
-	case tailnet.StepReady:
-	}
-	return cmp.Or(strings.TrimSpace(node.Problem+" "+step), "Waiting for a sign-in link…")
-}
-
 // checklist prints a node's progress as it is made. It only ever adds lines,
 // so it reads as well in a log as on a terminal, and keeps its links whole.
 type checklist struct {
-	screen  *Screen
-	done    int    // how many milestones have been ticked
-	waiting string // the last instruction
-}
-
-var steps = []tailnet.Step{
-	tailnet.StepConnecting, tailnet.StepSignIn, tailnet.StepApproval, tailnet.StepMagicDNS,
-	tailnet.StepHTTPS, tailnet.StepCertificate, tailnet.StepReady,
+	screen   *Screen
+	dialOnly bool // for a node that serves nothing, signing in is all
+	begun    bool
+	done     int    // how many milestones have been ticked
+	waiting  string // the last instruction
 }
 
 // advance ticks off what the node has passed, and says what it waits for.
@@ -56,9 +28,16 @@ func (c *checklist) advance(node tailnet.Status) {
 		{tailnet.StepMagicDNS, "MagicDNS is on"},
 		{tailnet.StepCertificate, "HTTPS is on: https://" + node.Name},
 	}
+	if node.Step == tailnet.StepConnecting && node.Problem == "" && c.begun {
+		return // a moment between two steps
+	}
+	c.begun = true
+	if c.dialOnly {
+		milestones = milestones[:1]
+	}
 	passed := 0
 	for _, milestone := range milestones {
-		if slices.Index(steps, node.Step) <= slices.Index(steps, milestone.after) {
+		if !node.Passed(milestone.after) {
 			break
 		}
 		if passed++; passed > c.done {
@@ -67,7 +46,7 @@ func (c *checklist) advance(node tailnet.Status) {
 	}
 	c.done = passed
 	if node.Step != tailnet.StepReady {
-		c.await(nextStep(node))
+		c.await(node.Advice())
 	} else if node.Problem != "" {
 		c.await(node.Problem)
 	}
@@ -81,6 +60,25 @@ func (c *checklist) tick(text string) {
 func (c *checklist) await(instruction string) {
 	if instruction != c.waiting {
 		c.waiting = instruction
-		c.screen.Linef("  → %s", instruction)
+		c.screen.hanging(plain, "  → ", instruction)
+	}
+}
+
+// SignIn guides a new node onto the tailnet. It fails where waiting would not help.
+func (s *Screen) SignIn(ctx context.Context, node *tailnet.Node) error {
+	list := checklist{screen: s, dialOnly: true}
+	for {
+		status, changed := node.Status()
+		if status.Problem != "" && status.LoginURL == "" && status.Step != tailnet.StepReady {
+			return errors.New(status.Problem)
+		}
+		if list.advance(status); status.Step == tailnet.StepReady {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
 	}
 }

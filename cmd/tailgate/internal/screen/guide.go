@@ -25,9 +25,13 @@ type Guide struct {
 func (g Guide) Run(ctx context.Context) error {
 	status := g.Daemon.Status()
 	g.summary(status)
-	if len(status.Agents) == 0 {
+	if len(status.Agents) == 0 && status.HostID != "" {
 		g.Linef("")
 		g.NoAgents()
+	}
+	if status.Relay != nil {
+		g.asDesktop(ctx)
+		return nil
 	}
 	if status.Tailnet == nil {
 		if !g.withoutTailnet(ctx) {
@@ -39,6 +43,24 @@ func (g Guide) Run(ctx context.Context) error {
 	}
 	g.withTailnet(ctx)
 	return nil
+}
+
+// asDesktop has nothing to pair: phones pair with the relay. It follows the
+// node, if there is one, in case that has to sign in again.
+func (g Guide) asDesktop(ctx context.Context) {
+	g.styledf(dim, "\nDevices paired with that relay see this desktop. Ctrl-C stops Tailgate.")
+	list := checklist{screen: g.Screen, dialOnly: true}
+	for ctx.Err() == nil {
+		node, changed, on := g.Daemon.Tailnet()
+		if !on {
+			return
+		}
+		list.advance(node)
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // withoutTailnet shows links, and reports whether the user wants the phone set up.
@@ -75,9 +97,14 @@ func (g Guide) withTailnet(ctx context.Context) {
 	g.Linef("\nSetting up the way to your phone:")
 	list := checklist{screen: g.Screen}
 	shown, asked := false, false
+	var funnel daemon.FunnelStatus
 	for {
 		node, changed, _ := g.Daemon.Tailnet()
 		list.advance(node)
+		if now := g.Daemon.Status().Funnel; node.Step == tailnet.StepReady && *now != funnel {
+			g.funnel(now)
+			funnel = *now
+		}
 		if node.Step == tailnet.StepReady && (!shown && g.phoneReady(&list, node) || asked) {
 			g.showCode(ctx)
 			shown = true
@@ -101,7 +128,7 @@ func (g Guide) phoneReady(list *checklist, node tailnet.Status) bool {
 	}
 	instruction := "Install Tailscale on your phone (https://tailscale.com/download), and sign in as " + cmp.Or(node.Login, "you did here") + "."
 	if g.Keys != nil {
-		instruction += "\n    Press Enter if it is there already, or to pair another kind of device."
+		instruction += "\nPress Enter if it is there already, or to pair another kind of device."
 	}
 	list.await(instruction)
 	return g.Keys == nil

@@ -18,7 +18,7 @@ const (
 
 // Pairing shows a pairing code. It draws a QR code only if a phone could open it.
 func (s *Screen) Pairing(code api.PairingCode) {
-	until := code.ExpiresAt.Local().Format("15:04")
+	until := When(code.ExpiresAt)
 	if code.Reach == api.ReachComputer {
 		s.Linef("Pairing link (this computer only; one use, until %s):", until)
 		s.styledf(bold, "  %s", code.URL)
@@ -39,6 +39,7 @@ func (s *Screen) qr(content string) {
 	if err != nil {
 		return // too long for a QR code; the link still shows
 	}
+	var lines []string
 	for y := -quietZone; y < code.Size+quietZone; y += 2 {
 		var line strings.Builder
 		for x := -quietZone; x < code.Size+quietZone; x++ {
@@ -53,15 +54,16 @@ func (s *Screen) qr(content string) {
 				line.WriteRune('█')
 			}
 		}
-		s.styledf(whiteOnBlack, "%s", line.String())
+		lines = append(lines, line.String())
 	}
+	s.styledf(whiteOnBlack, "%s", strings.Join(lines, "\n"))
 }
 
 // WhyNoPhone says what stands between this computer and a link for a phone.
 func (s *Screen) WhyNoPhone(node *tailnet.Status) {
 	if node == nil {
-		s.Linef("To pair a phone, run `tailgate up --tailnet`, or give --public-url.")
+		s.Linef("To pair a phone, start the relay with --tailnet, or give it --public-url.")
 		return
 	}
-	s.Linef("A phone cannot reach this computer yet. %s", nextStep(*node))
+	s.hanging(plain, "", "A phone cannot reach this computer yet. "+node.Advice())
 }

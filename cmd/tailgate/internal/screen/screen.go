@@ -13,6 +13,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -22,12 +23,14 @@ type Screen struct {
 	w        io.Writer
 	terminal bool
 	colour   bool
+	width    int // zero off a terminal
 }
 
 // New returns a Screen on out.
 func New(out *os.File) *Screen {
 	terminal := term.IsTerminal(int(out.Fd()))
-	return &Screen{w: out, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	width, _, _ := term.GetSize(int(out.Fd()))
+	return &Screen{w: out, width: width, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // Safe replaces the characters that could steer a terminal.
@@ -54,12 +57,38 @@ const (
 // Linef prints a line.
 func (s *Screen) Linef(format string, args ...any) { s.styledf(plain, format, args...) }
 
+// styledf writes once, so that a log line cannot land in the middle.
 func (s *Screen) styledf(st style, format string, args ...any) {
-	line := Safe(fmt.Sprintf(format, args...))
+	lines := Safe(fmt.Sprintf(format, args...))
 	if s.colour && st != plain {
-		line = "\x1b[" + string(st) + "m" + line + "\x1b[0m"
+		on, off := "\x1b["+string(st)+"m", "\x1b[0m"
+		lines = on + strings.ReplaceAll(lines, "\n", off+"\n"+on) + off
 	}
-	_, _ = fmt.Fprintln(s.w, line) // there is nowhere else to say that it failed
+	_, _ = fmt.Fprintln(s.w, lines) // there is nowhere else to say that it failed
+}
+
+// hanging prints text after a label. On a terminal it wraps between words,
+// which keeps links whole, and under the start of the text.
+func (s *Screen) hanging(st style, label, text string) {
+	indent := utf8.RuneCountInString(label)
+	var out strings.Builder
+	out.WriteString(label)
+	for i, paragraph := range strings.Split(text, "\n") {
+		column := indent
+		for j, word := range strings.Split(paragraph, " ") {
+			length := utf8.RuneCountInString(word)
+			if j == 0 && i > 0 || j > 0 && s.width > 0 && column+1+length >= s.width {
+				out.WriteString("\n" + strings.Repeat(" ", indent))
+				column = indent
+			} else if j > 0 {
+				out.WriteByte(' ')
+				column++
+			}
+			out.WriteString(word)
+			column += length
+		}
+	}
+	s.styledf(st, "%s", out.String())
 }
 
 // JSON prints v as JSON.

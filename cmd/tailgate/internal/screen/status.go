@@ -2,39 +2,70 @@ package screen
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/doctor"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 )
 
-// Status shows what `tailgate status` reports.
+// Status shows what `tailgate status` reports. A hop that is cut is red.
 func (s *Screen) Status(status daemon.Status) {
 	s.summary(status)
 	switch node := status.Tailnet; {
+	case node == nil && status.Relay != nil:
 	case node == nil:
-		s.field(plain, "Tailnet", "off; `tailgate up --tailnet` joins one")
+		s.field(plain, "Tailnet", "off; --tailnet joins one")
 	case node.Step != tailnet.StepReady:
-		s.field(red, "Tailnet", "not reachable. "+nextStep(*node))
+		s.field(red, "Tailnet", "not reachable. "+node.Advice())
+	case node.Problem != "":
+		s.field(red, "Tailnet", cmp.Or(status.TailnetURL, node.Name)+", but "+node.Problem)
 	default:
-		s.field(plain, "Tailnet", strings.TrimSpace(status.TailnetURL+" "+node.Problem))
+		s.field(plain, "Tailnet", cmp.Or(status.TailnetURL, node.Name))
 	}
-	s.field(plain, "Desktop", status.Name+" ("+status.HostID+")")
+	if relay := status.Relay; relay != nil && relay.Connected {
+		s.field(plain, "Tunnel", "connected")
+	} else if relay != nil {
+		s.field(red, "Tunnel", cmp.Or(relay.Problem, "connecting"))
+	}
+	s.funnel(status.Funnel)
+	if status.HostID != "" {
+		s.field(plain, "Desktop", status.Name+" ("+status.HostID+")")
+	}
 	s.field(plain, "Home", status.Home)
+}
+
+func (s *Screen) funnel(funnel *daemon.FunnelStatus) {
+	if funnel != nil && funnel.Open {
+		s.field(plain, "Funnel", "on: anyone can open public guest links")
+	} else if funnel != nil && funnel.Wanted {
+		s.field(red, "Funnel", funnel.Problem)
+	}
 }
 
 func (s *Screen) summary(status daemon.Status) {
 	s.styledf(bold, "Tailgate is up.")
-	s.field(plain, "Address", status.URL)
+	if status.Relay != nil {
+		s.field(plain, "Relay", status.URL)
+	} else {
+		s.field(plain, "Address", status.URL)
+	}
 	if status.PublicURL != "" {
 		s.field(plain, "Public", status.PublicURL)
+	}
+	if status.HostID == "" {
+		s.field(plain, "Desktops", "`tailgate invite` brings one in; `tailgate host list` shows them")
+		return
 	}
 	s.field(plain, "Projects", cmp.Or(strings.Join(status.Projects, ", "), "none; add one with `tailgate project add DIR`"))
 	s.field(plain, "Agents", cmp.Or(strings.Join(status.Agents, ", "), "none"))
 }
 
-func (s *Screen) field(st style, name, value string) { s.styledf(st, "  %-9s %s", name, value) }
+func (s *Screen) field(st style, name, value string) {
+	s.hanging(st, fmt.Sprintf("  %-9s ", name), value)
+}
 
 // NoAgents says how to get an agent.
 func (s *Screen) NoAgents() {
@@ -43,4 +74,13 @@ func (s *Screen) NoAgents() {
 		s.field(plain, name, config.InstallCommand(name))
 	}
 	s.Linef("Any other that speaks ACP: tailgate agent add NAME -- COMMAND")
+}
+
+// Checks shows what the doctor found.
+func (s *Screen) Checks(checks []doctor.Check) {
+	marks := map[doctor.Result]string{doctor.OK: "✓", doctor.Note: "-", doctor.Warn: "!", doctor.Fail: "✗"}
+	styles := map[doctor.Result]style{doctor.Note: dim, doctor.Warn: bold, doctor.Fail: red}
+	for _, check := range checks {
+		s.hanging(styles[check.Result], fmt.Sprintf("%s %-12s ", marks[check.Result], check.Name), check.Detail)
+	}
 }

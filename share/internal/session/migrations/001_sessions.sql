@@ -17,6 +17,7 @@ CREATE TABLE sessions (
   conversation   TEXT NOT NULL,    -- the agent's own id; '' before the first turn
   title          TEXT NOT NULL,
   named          INTEGER NOT NULL, -- 1 if a person chose the title
+  unshared       INTEGER NOT NULL, -- 1 if only the desk may reach it
   last_line      TEXT NOT NULL,
   failed         INTEGER NOT NULL, -- 1 if the last turn did
   replay_epoch   TEXT NOT NULL,

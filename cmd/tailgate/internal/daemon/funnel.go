@@ -1,0 +1,118 @@
+package daemon
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/tailnet"
+)
+
+// FunnelStatus says whether the internet can open guest links.
+type FunnelStatus struct {
+	Wanted  bool   `json:"wanted"`
+	Open    bool   `json:"open"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// funnel is the door to the internet.
+type funnel struct {
+	open atomic.Bool // read by requests, which mu waits for when the door shuts
+
+	mu      sync.Mutex
+	wanted  bool
+	problem string
+	shut    func() // ends the listener and its connections; nil unless open
+}
+
+// tendFunnel follows the node, since the tailnet's policy can change at any time.
+func (d *Daemon) tendFunnel(node *tailnet.Node) {
+	for d.ctx.Err() == nil {
+		_, changed := node.Status()
+		d.adjustFunnel(node, nil)
+		select {
+		case <-changed:
+		case <-d.ctx.Done():
+		}
+	}
+}
+
+// adjustFunnel opens or shuts the door to match the wish, which is left as it is if nil.
+func (d *Daemon) adjustFunnel(node *tailnet.Node, wanted *bool) FunnelStatus {
+	f := &d.funnel
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if wanted != nil {
+		f.wanted = *wanted
+	}
+	status, _ := node.Status()
+	if f.shut != nil && (!f.wanted || !status.MayFunnel) {
+		f.open.Store(false)
+		f.shut()
+		f.shut = nil
+	}
+	switch f.problem = ""; {
+	case !f.wanted || f.shut != nil:
+	case status.Step != tailnet.StepReady:
+		f.problem = "the node is not ready on the tailnet; see `tailgate doctor`"
+	case !status.MayFunnel:
+		f.problem = "the tailnet's policy does not let this node use Funnel; `tailgate doctor` prints the lines to add"
+	default:
+		if err := d.openFunnelLocked(node); err != nil {
+			f.problem = err.Error()
+		}
+	}
+	return FunnelStatus{Wanted: f.wanted, Open: f.shut != nil, Problem: f.problem}
+}
+
+func (d *Daemon) openFunnelLocked(node *tailnet.Node) error {
+	ln, err := node.ListenFunnel()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(d.ctx)
+	served := make(chan struct{})
+	d.run(func() error {
+		defer close(served)
+		return httpx.Serve(ctx, ln, d.relay.Handler(funnelSource), d.opts.Log)
+	})
+	d.funnel.open.Store(true)
+	d.funnel.shut = func() {
+		cancel()
+		<-served
+	}
+	return nil
+}
+
+// funnelSource never asks the tailnet who is calling: that would name the ingress node.
+func funnelSource(r *http.Request) (api.Source, error) {
+	visitor, _ := tailnet.FunnelVisitor(httpx.Conn(r))
+	return api.Source{Door: api.DoorFunnel, Addr: visitor.String()}, nil
+}
+
+// switchFunnel is the handler of FunnelPath.
+func (d *Daemon) switchFunnel(_ api.Caller, req FunnelStatus) (FunnelStatus, error) {
+	node := d.currentNode()
+	switch {
+	case d.relay == nil:
+		return req, api.InvalidRequest.Errorf("Funnel belongs to the relay. Run this there.")
+	case node == nil && req.Wanted:
+		return req, api.InvalidRequest.Errorf("Funnel needs the tailnet. Start Tailgate with --tailnet first.")
+	}
+	var status FunnelStatus
+	if node != nil {
+		status = d.adjustFunnel(node, &req.Wanted)
+	}
+	err := config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error {
+		c.Tailnet.Funnel = req.Wanted
+		return nil
+	})
+	if err != nil {
+		return status, api.Internal.Errorf("The change is in force, but will not outlast a restart: %v", err)
+	}
+	return status, nil
+}

@@ -1,0 +1,62 @@
+// Package doctor checks each hop between a phone and an agent. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/desk"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+// Result is how a check went.
+type Result string
+
+// The results. Only Fail means that something does not work now.
+const (
+	OK   Result = "ok"
+	Note Result = "note" // off, or not checked
+	Warn Result = "warn"
+	Fail Result = "fail"
+)
+
+// Check is one finding. Unless it is OK, Detail ends with what to do.
+type Check struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	Detail string `json:"detail"`
+}
+
+func (r Result) of(name, format string, args ...any) Check {
+	return Check{name, r, fmt.Sprintf(format, args...)}
+}
+
+// Patient is a home, and the process that runs from it if StatusErr is nil.
+type Patient struct {
+	Home      home.Dir
+	Desk      desk.Client
+	Status    daemon.Status
+	StatusErr error
+}
+
+// Examine returns the checks in the order that they depend on each other.
+func (p Patient) Examine(ctx context.Context) []Check {
+	checks := []Check{p.checkHome()}
+	cfg, err := config.Load(p.Home)
+	if err != nil {
+		checks = append(checks, Fail.of("config", "%v", err))
+	}
+	checks = append(checks, p.checkDatabases()...)
+	if p.StatusErr != nil {
+		checks = append(checks, Fail.of("process", "%v", p.StatusErr))
+	} else {
+		checks = slices.Concat(checks, []Check{p.checkProcess()}, p.checkTailnet(), p.checkFunnel(), p.checkTunnels(ctx), []Check{p.checkClock(ctx, cfg)})
+	}
+	if relayOnly := p.StatusErr == nil && p.Status.HostID == ""; err == nil && !relayOnly {
+		checks = slices.Concat(checks, p.checkAgents(ctx, cfg), checkProjects(cfg))
+	}
+	return checks
+}

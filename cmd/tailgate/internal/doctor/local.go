@@ -1,0 +1,116 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/version"
+)
+
+func (p Patient) checkHome() Check {
+	info, err := os.Stat(string(p.Home))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Note.of("home", "%s does not exist yet; `tailgate up` makes it", p.Home)
+	}
+	if err == nil {
+		err = tryWriting(string(p.Home))
+	}
+	switch {
+	case err != nil:
+		return Fail.of("home", "%v", p.Home.Unwritable(err))
+	case info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows":
+		return Fail.of("home", "other users can look into %s; run `chmod 700` on it", p.Home)
+	}
+	return OK.of("home", "%s", p.Home)
+}
+
+// tryWriting finds a full disk too.
+func tryWriting(dir string) error {
+	f, err := os.CreateTemp(dir, ".doctor-*")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(make([]byte, 1<<20))
+	return errors.Join(err, f.Close(), os.Remove(f.Name()))
+}
+
+func (p Patient) checkDatabases() (checks []Check) {
+	for _, name := range []string{home.RelayDB, home.DesktopDB} {
+		if !p.Home.Has(name) {
+			continue
+		}
+		if err := sqlite.Check(p.Home.Path(name)); err != nil {
+			checks = append(checks, Fail.of("database", "%s is damaged (%v); stop Tailgate, then restore it from a backup, or move it away to start afresh", name, err))
+		} else {
+			checks = append(checks, OK.of("database", "%s is sound", name))
+		}
+	}
+	return checks
+}
+
+func (p Patient) checkProcess() Check {
+	if p.Status.Version != version.String() {
+		return Warn.of("process", "version %s is running, and this command is %s; restart Tailgate", p.Status.Version, version.String())
+	}
+	return OK.of("process", "running, with the id %d", p.Status.PID)
+}
+
+// checkAgents has a running Tailgate start each agent, since its environment is the one that counts.
+func (p Patient) checkAgents(ctx context.Context, cfg config.Config) (checks []Check) {
+	var probes []api.Probe
+	verdict := "starts"
+	if p.StatusErr != nil {
+		verdict = "is installed"
+		agents := cfg.Startable()
+		for _, name := range slices.Sorted(maps.Keys(agents)) {
+			probe := api.Probe{Agent: name}
+			if _, err := exec.LookPath(agents[name].Command[0]); err != nil {
+				probe.Problem = "the program of " + name + " is missing; install it, or change it with `tailgate agent add`"
+			}
+			probes = append(probes, probe)
+		}
+	} else if err := p.Desk.Call(ctx, http.MethodPost, api.DeskProbePath, nil, &probes); err != nil {
+		return []Check{Fail.of("agents", "%v", err)}
+	}
+	if len(probes) == 0 {
+		return []Check{Warn.of("agents", "none was found; `tailgate agent list` says how to install one")}
+	}
+	for _, probe := range probes {
+		if probe.Problem != "" {
+			checks = append(checks, Fail.of("agents", "%s", probe.Problem))
+		} else {
+			checks = append(checks, OK.of("agents", "%s %s", probe.Agent, verdict))
+		}
+	}
+	return checks
+}
+
+func checkProjects(cfg config.Config) (checks []Check) {
+	var present []string
+	for _, name := range slices.Sorted(maps.Keys(cfg.Projects)) {
+		if info, err := os.Stat(cfg.Projects[name].Path); err != nil || !info.IsDir() {
+			checks = append(checks, Fail.of("projects", "the folder %s is gone; put it back, or run `tailgate project remove %s`", cfg.Projects[name].Path, name))
+		} else {
+			present = append(present, name)
+		}
+	}
+	if len(cfg.Projects) == 0 {
+		return []Check{Warn.of("projects", "there is none; add one with `tailgate project add DIR`")}
+	}
+	if len(present) > 0 {
+		checks = append(checks, OK.of("projects", "%s", strings.Join(present, ", ")))
+	}
+	return checks
+}

@@ -1,0 +1,60 @@
+package member
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"unicode"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+// An invite is this prefix, JSON in base64url, and a checksum in hex.
+const (
+	invitePrefix = "tailgate1_"
+	sumLength    = 8
+)
+
+// ErrDamaged means that an invite is not all there.
+var ErrDamaged = errors.New("the invite is cut short or mistyped; copy the whole of it again, or run `tailgate invite` on the relay for a new one")
+
+// Invite is all that a desktop needs to join.
+type Invite struct {
+	api.Invite
+	// AuthKey is added by the owner. The relay never sees it.
+	AuthKey string `json:"auth_key,omitempty"`
+}
+
+// Encode returns the invite as one word.
+func (i Invite) Encode() (string, error) {
+	i.ID = ""
+	encoded, err := json.Marshal(i)
+	body := base64.RawURLEncoding.EncodeToString(encoded)
+	return invitePrefix + body + checksum(body), err
+}
+
+func checksum(body string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(body))) }
+
+// ParseInvite reads an invite as it comes out of a chat, a mail or a narrow
+// terminal: wrapped, quoted, or with the command still in front of it.
+func ParseInvite(pasted string) (Invite, error) {
+	_, word, found := strings.Cut(strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_') {
+			return r
+		}
+		return -1
+	}, pasted), invitePrefix)
+	if !found {
+		return Invite{}, fmt.Errorf("that is not an invite, or its start is cut off: one begins with %s; `tailgate invite` on the relay prints one", invitePrefix)
+	}
+	body := word[:max(0, len(word)-sumLength)]
+	encoded, err := base64.RawURLEncoding.DecodeString(body)
+	var invite Invite
+	if err != nil || body+checksum(body) != word || json.Unmarshal(encoded, &invite) != nil {
+		return Invite{}, ErrDamaged
+	}
+	return invite, nil
+}

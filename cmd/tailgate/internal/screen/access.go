@@ -1,0 +1,53 @@
+package screen
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+// When writes a time as briefly as it can be understood.
+func When(t time.Time) string {
+	now := time.Now()
+	switch t = t.Local(); {
+	case t.IsZero():
+		return "never"
+	case t.Year() != now.Year():
+		return t.Format("2 Jan 2006")
+	case t.YearDay() != now.YearDay():
+		return t.Format("2 Jan 15:04")
+	}
+	return t.Format("15:04")
+}
+
+// Describe names a credential.
+func Describe(c api.Credential) string {
+	switch c.Kind {
+	case api.Device:
+		return fmt.Sprintf("the device %q of %s (%s)", c.Name, c.Person, c.ID)
+	case api.Desktop:
+		return fmt.Sprintf("the desktop %q (%s)", c.Name, c.HostID)
+	case api.Token:
+		return fmt.Sprintf("the token %q (%s)", c.Name, c.ID)
+	case api.Guest:
+		return fmt.Sprintf("the guest link %s", c.ID)
+	default:
+		return fmt.Sprintf("the unused %s %s", c.Kind, c.ID)
+	}
+}
+
+// Revoked lists what a revocation ended.
+func (s *Screen) Revoked(r api.Revocation) {
+	for _, c := range r.Revoked {
+		s.Linef("Revoked %s.", Describe(c))
+	}
+}
+
+// Recovery shows a recovery code. It has no QR code or link, so that it is written down rather than photographed.
+func (s *Screen) Recovery(code api.PairingCode, address string) {
+	s.Linef("Write this down, and keep it where you keep your passport:\n")
+	s.styledf(bold, "  %s", code.Code)
+	s.Linef("\nTo use it, open %s on a new device and type it as the pairing code.", address)
+	s.Linef("It works once, until %s. Whoever has it can pair. To void it: tailgate device revoke %s", When(code.ExpiresAt), code.ID)
+}

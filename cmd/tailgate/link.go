@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+func (a *app) link() *cobra.Command {
+	return group("link", "Let a guest watch or drive one session", a.linkCreate(),
+		lister(a, "links", "/v1/links", "Make one with `tailgate link create session ID`.",
+			[]string{"ID", "SESSION", "ROLE", "OPENS FOR", "EXPIRES", "WATCHING"}, linkCells),
+		a.revoker("revoke", "Revoke a link, and disconnect its guests", "links"))
+}
+
+func (a *app) linkCreate() *cobra.Command {
+	var (
+		req         api.LinkRequest
+		ttl         duration
+		askPassword bool
+	)
+	cmd := &cobra.Command{
+		Use:   "create session ID",
+		Short: "Print a guest link",
+		Args:  exactly(2),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if !strings.EqualFold(args[0], "session") {
+				return fmt.Errorf("a link cannot lead to %q; use `tailgate link create session ID`", args[0])
+			}
+			if req.SessionID, err = a.findSession(cmd.Context(), args[1]); err != nil {
+				return err
+			}
+			if askPassword {
+				if req.Password, err = readSecret(cmd, "Password"); err != nil {
+					return err
+				}
+			}
+			if _, err := a.settledStatus(cmd.Context()); err != nil {
+				return err
+			}
+			req.TTLSeconds = ttl.Seconds()
+			var link api.Credential
+			if err := a.desk.Call(cmd.Context(), http.MethodPost, "/v1/links", req, &link); err != nil {
+				return err
+			}
+			return a.report(link, func() { a.showLink(link) })
+		},
+	}
+	cmd.Flags().StringVar(&req.Role, "role", api.RoleView, "view, or drive to send prompts too")
+	cmd.Flags().Var(&ttl, "ttl", "how long it lasts, such as 90m, 2h or 7d (default 1h)")
+	cmd.Flags().BoolVar(&askPassword, "password", false, "ask for a password to protect it, or read one from standard input")
+	cmd.Flags().BoolVar(&req.Private, "private", false, "keep it off the internet, even with Funnel on")
+	return cmd
+}
+
+func (a *app) showLink(link api.Credential) {
+	a.out.Linef("%s\n", link.URL)
+	a.out.Linef("Opens for %s, until %s.", audience(link), screen.When(link.ExpiresAt))
+	if link.Role == api.RoleDrive {
+		a.out.Linef("Guests can read the whole session and send prompts, so they can have the agent do whatever it does without asking.")
+	} else {
+		a.out.Linef("Guests can read the whole session, with the output of its tools.")
+	}
+	a.out.Linef("To end it sooner: tailgate link revoke %s", link.ID)
+}
+
+func audience(link api.Credential) string {
+	who := map[api.Reach]string{
+		api.ReachComputer: "the relay's computer only", api.ReachTailnet: "your tailnet", api.ReachPublic: "anyone",
+	}[link.Reach]
+	if link.HasPassword {
+		return who + ", with the password"
+	}
+	return who
+}
+
+func linkCells(link api.Credential) []string {
+	watching := make([]string, len(link.Watchers))
+	for i, w := range link.Watchers {
+		watching[i] = w.Name + " from " + w.From
+	}
+	return []string{link.ID, link.SessionID, link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+// shortID is how much of a session's own part of its id the list shows.
+const shortID = 8
+
+func (a *app) session() *cobra.Command {
+	return group("session", "See, share and stop sessions", a.sessionList(),
+		a.sessionCall("share", "Let paired devices reach a session again", "session.share", map[string]any{"shared": true}, "Shared"),
+		a.sessionCall("unshare", "Keep a session to this desk, and end its links", "session.share", map[string]any{"shared": false}, "Unshared"),
+		a.sessionCall("stop", "Cancel a session's queue, and end its turn and its agent", "session.stop", map[string]any{}, "Stopped"))
+}
+
+func (a *app) sessionList() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the sessions that this desk can reach",
+		Args:  exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			sessions, err := a.sessions(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return reportList(a, "sessions", sessions, "Start one from your phone, or from `tailgate open`.",
+				[]string{"ID", "STATE", "AGENT", "PROJECT", "ACTIVE", "TITLE"}, sessionCells)
+		},
+	}
+}
+
+func sessionCells(s api.DeskSession) []string {
+	state := string(s.State)
+	if !s.Shared {
+		state += ", unshared"
+	}
+	id, _ := text.Cut(strings.TrimPrefix(s.ID, s.HostID+"."), shortID)
+	return []string{id, state, s.Agent, s.Project, screen.When(s.LastActiveAt), text.Line(s.Title, 40)}
+}
+
+func (a *app) sessionCall(verb, short, method string, params map[string]any, done string) *cobra.Command {
+	return &cobra.Command{
+		Use:   verb + " ID",
+		Short: short,
+		Args:  exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := a.findSession(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			params["session_id"] = id
+			if err := a.desk.RPC(cmd.Context(), id, method, params); err != nil {
+				return err
+			}
+			return a.report(map[string]string{"id": id}, func() { a.out.Linef("%s %s.", done, id) })
+		},
+	}
+}
+
+// sessions returns this desktop's own, which needs no relay, and those of others that the relay lists for it.
+func (a *app) sessions(ctx context.Context) ([]api.DeskSession, error) {
+	status, err := a.fetchStatus(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sessions := []api.DeskSession{}
+	if status.HostID != "" {
+		if err := a.desk.Call(ctx, http.MethodGet, api.DeskSessionsPath, nil, &sessions); err != nil {
+			return nil, err
+		}
+	}
+	if status.Relay == nil || status.Relay.Admin && status.Relay.Connected {
+		var listed api.Directory
+		if err := a.desk.Call(ctx, http.MethodGet, "/v1/sessions", nil, &listed); err != nil {
+			return nil, err
+		}
+		for _, s := range listed.Sessions {
+			if s.HostID != status.HostID {
+				sessions = append(sessions, api.DeskSession{Session: s, Shared: true})
+			}
+		}
+	}
+	slices.SortFunc(sessions, func(a, b api.DeskSession) int { return b.LastActiveAt.Compare(a.LastActiveAt) })
+	return sessions, nil
+}
+
+// findSession takes a whole id, or the start of the part after its dot.
+func (a *app) findSession(ctx context.Context, typed string) (string, error) {
+	sessions, err := a.sessions(ctx)
+	if err != nil {
+		return "", err
+	}
+	id := strings.ToLower(strings.TrimSpace(typed))
+	sessions = slices.DeleteFunc(sessions, func(s api.DeskSession) bool {
+		return id == "" || s.ID != id && !strings.HasPrefix(s.ID, api.OwnedID(s.HostID, id))
+	})
+	switch len(sessions) {
+	case 0:
+		return "", fmt.Errorf("this desk can reach no session %q; see `tailgate session list`", typed)
+	case 1:
+		return sessions[0].ID, nil
+	}
+	return "", fmt.Errorf("%d sessions begin with %q; give the whole id, from `tailgate session list --json`", len(sessions), typed)
+}

@@ -1,0 +1,42 @@
+package api
+
+import "time"
+
+// The roles of a guest.
+const (
+	RoleView  = "view"
+	RoleDrive = "drive"
+)
+
+// LinkRequest asks for a guest link. Zero fields take their defaults.
+type LinkRequest struct {
+	SessionID  string  `json:"session_id"`
+	Role       string  `json:"role,omitempty"`
+	TTLSeconds float64 `json:"ttl_seconds,omitempty"`
+	Password   string  `json:"password,omitempty"`
+	// Private keeps the link off the internet.
+	Private bool `json:"private,omitempty"`
+}
+
+// GuestRequest trades the secret of a link for a token.
+type GuestRequest struct {
+	Secret   string `json:"secret"`
+	Password string `json:"password,omitempty"`
+	Name     string `json:"name,omitempty"`
+}
+
+// GuestToken answers a GuestRequest.
+type GuestToken struct {
+	IssuedToken
+	HostID        string    `json:"host_id"`
+	SessionID     string    `json:"session_id"`
+	Role          string    `json:"role"`
+	LinkExpiresAt time.Time `json:"link_expires_at"`
+}
+
+// Watcher is a guest who is connected now. The name is their own word.
+type Watcher struct {
+	Name  string    `json:"name"`
+	From  string    `json:"from"`
+	Since time.Time `json:"since"`
+}

@@ -1,0 +1,178 @@
+package tunnel
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/hashicorp/yamux"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+)
+
+const (
+	// version covers the framing and all that relay and desktop say through it.
+	// Adding a field or a route needs no new one.
+	version        = 1
+	protocolPrefix = "tailgate-tunnel.v"
+
+	// A silent peer is noticed within the sum of these two.
+	pingInterval = 4 * time.Second
+	pingTimeout  = 8 * time.Second
+
+	// A stalled stream can hold a whole window, so the two together bound a tunnel's memory.
+	streamWindow = 1 << 20
+	maxStreams   = 512
+	// relayLinger is how long the relay keeps a stream that it has closed and
+	// the desktop has not. The desktop keeps yamux's five minutes, or it would
+	// cut off the end of a response that a slow client has yet to read.
+	relayLinger = 2 * time.Second
+)
+
+// ErrBusy means that a tunnel carries as many streams as it may.
+var ErrBusy = errors.New("the tunnel is full")
+
+func protocol() string { return protocolPrefix + strconv.Itoa(version) }
+
+func muxConfig() *yamux.Config {
+	cfg := yamux.DefaultConfig()
+	cfg.KeepAliveInterval, cfg.ConnectionWriteTimeout = pingInterval, pingTimeout
+	cfg.MaxStreamWindowSize, cfg.LogOutput = streamWindow, io.Discard
+	return cfg
+}
+
+// CheckVersion refuses a desktop that offers no version of the tunnel that this relay speaks.
+func CheckVersion(offered []string) error {
+	if slices.Contains(offered, protocol()) {
+		return nil
+	}
+	older := "this desktop"
+	for _, name := range offered {
+		if n, err := strconv.Atoi(strings.TrimPrefix(name, protocolPrefix)); err == nil && n > version {
+			older = "the relay"
+		}
+	}
+	return api.TunnelVersion.Errorf("The relay speaks version %d of the tunnel, and this desktop does not. Upgrade Tailgate on %s.", version, older)
+}
+
+// Accept answers a desktop's request with the relay's end of a tunnel. If it
+// fails, it has written the response.
+func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
+	// The relay has checked Origin against its own addresses, which this check does not know.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{protocol()}, InsecureSkipVerify: true})
+	if err != nil {
+		return nil, err
+	}
+	cfg := muxConfig()
+	cfg.StreamCloseTimeout, cfg.AcceptBacklog = relayLinger, 32
+	session, err := yamux.Client(carrier(conn), cfg)
+	if err != nil {
+		return nil, errors.Join(err, conn.CloseNow())
+	}
+	// A desktop has no business opening a stream, and each would cost memory.
+	go func() {
+		_, _ = session.Accept()
+		_ = session.Close()
+	}()
+	return link{session}, nil
+}
+
+// Dial opens the desktop's end of a tunnel to url. ctx bounds only the
+// handshake. A relay's refusal is returned as an *api.Problem.
+func Dial(ctx context.Context, client *http.Client, url string) (net.Listener, error) {
+	conn, resp, err := websocket.Dial(ctx, url, &websocket.DialOptions{ //nolint:bodyclose // Dial owns it.
+		HTTPClient: client, Subprotocols: []string{protocol()},
+	})
+	if err != nil && resp != nil && resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, httpx.Decode(resp, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	session, err := yamux.Server(carrier(conn), muxConfig())
+	if err != nil {
+		return nil, errors.Join(err, conn.CloseNow())
+	}
+	return listener{session}, nil
+}
+
+// carrier makes a byte stream of a WebSocket, which lasts until it is closed.
+func carrier(conn *websocket.Conn) io.ReadWriteCloser {
+	return abrupt{websocket.NetConn(context.Background(), conn, websocket.MessageBinary), conn}
+}
+
+// abrupt closes without the WebSocket's farewell, for which a frozen peer would keep us waiting.
+type abrupt struct {
+	net.Conn
+	socket *websocket.Conn
+}
+
+func (a abrupt) Close() error { return errors.Join(a.socket.CloseNow(), a.Conn.Close()) }
+
+type link struct{ *yamux.Session }
+
+func (l link) Open(context.Context) (net.Conn, error) {
+	if l.NumStreams() >= maxStreams {
+		return nil, ErrBusy
+	}
+	return wrap(l.OpenStream())
+}
+
+func (l link) Answers(ctx context.Context) bool {
+	answered := make(chan bool, 1)
+	go func() { // ends within pingTimeout
+		_, err := l.Ping()
+		answered <- err == nil
+	}()
+	select {
+	case ok := <-answered:
+		return ok
+	case <-ctx.Done():
+		return false
+	}
+}
+
+type listener struct{ *yamux.Session }
+
+func (l listener) Accept() (net.Conn, error) {
+	conn, err := wrap(l.AcceptStream())
+	if err != nil {
+		// net/http would retry an error that calls itself temporary, for ever.
+		return nil, errors.New(err.Error())
+	}
+	return conn, nil
+}
+
+// stream makes Close end reads too, as for any net.Conn. yamux's own only ends writes.
+type stream struct {
+	*yamux.Stream
+	closed atomic.Bool
+}
+
+func wrap(s *yamux.Stream, err error) (net.Conn, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &stream{Stream: s}, nil
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	if s.closed.Load() {
+		return 0, net.ErrClosed
+	}
+	return s.Stream.Read(p)
+}
+
+func (s *stream) Close() error {
+	s.closed.Store(true)
+	return errors.Join(s.SetDeadline(time.Now()), s.Stream.Close())
+}

@@ -1,0 +1,111 @@
+package pairing
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+const (
+	// The relay's own books. Strangers can fill only the second.
+	changesBook = "changes"
+	visitsBook  = "visits"
+
+	maxBook        = 10_000
+	maxAuditText   = 200
+	defaultEntries = 100
+)
+
+// auditLog records who did what. A failure to record is logged, and stops
+// nothing: a full disk must not keep anyone from revoking.
+type auditLog struct {
+	db  *sqlite.DB
+	log *slog.Logger
+	// visits limits how fast one source can fill its book.
+	visits limiter
+
+	mu sync.Mutex // orders the numbering
+}
+
+// change records something that took a credential with rights.
+func (l *auditLog) change(entry api.AuditEntry) { l.append(changesBook, entry) }
+
+// visit records a refusal, or a guest's arrival.
+func (l *auditLog) visit(entry api.AuditEntry, from api.Source) {
+	if l.visits.count(sourceKey(from), maxFailures) == nil {
+		l.append(visitsBook, entry)
+	}
+}
+
+func (l *auditLog) append(book string, entry api.AuditEntry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.insertLocked(book, l.last(book)+1, maxBook, entry)
+}
+
+func (l *auditLog) last(book string) int64 {
+	n, _, err := sqlite.One(l.db, sqlite.SQL(`SELECT ifnull(max(n), 0) FROM audit WHERE book = ?`, book), sqlite.Column[int64])
+	if err != nil {
+		l.log.Error("could not read the audit log", "err", err)
+	}
+	return n
+}
+
+func (l *auditLog) insertLocked(book string, n, keep int64, entry api.AuditEntry) {
+	for _, field := range []*string{&entry.Actor, &entry.ActorID, &entry.Subject, &entry.Detail, &entry.From} {
+		*field = text.Line(*field, maxAuditText)
+	}
+	err := l.db.Append(
+		sqlite.SQL(`INSERT INTO audit VALUES (?, ?, ?, ?)`, book, n, entry.At.UnixMilli(), sqlite.JSON(&entry)),
+		sqlite.SQL(`DELETE FROM audit WHERE book = ? AND n <= ?`, book, n-keep))
+	if err != nil {
+		l.log.Error("could not write the audit log", "action", entry.Action, "err", err)
+	}
+}
+
+func (l *auditLog) serve(w http.ResponseWriter, r *http.Request, _ api.Caller) error {
+	limit, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), strconv.Itoa(defaultEntries)))
+	if err != nil || limit < 1 || limit > maxBook {
+		return api.InvalidRequest.Errorf("The limit must be from 1 to %d.", maxBook)
+	}
+	entries, err := sqlite.All(l.db, sqlite.SQL(`SELECT entry FROM audit ORDER BY at DESC, rowid DESC LIMIT ?`, limit),
+		func(e *api.AuditEntry) []any { return []any{sqlite.JSON(e)} })
+	if err != nil {
+		return err
+	}
+	return httpx.WriteJSON(w, map[string][]api.AuditEntry{"entries": append([]api.AuditEntry{}, entries...)})
+}
+
+// Refused records that a caller was turned away. route is a pattern and never
+// a path, which could hold anything.
+func (a *Authority) Refused(caller api.Caller, route string, why error) {
+	a.audit.visit(caller.Did(api.ActionRefused, "", strings.TrimSpace(string(api.CodeOf(why))+" "+route)), caller.From)
+}
+
+// Audited returns the number of the last entry that a desktop has reported.
+func (a *Authority) Audited(hostID string) int64 { return a.audit.last(hostID) }
+
+// Report adds an entry to a desktop's own book. It can speak only of what
+// happens on a desktop, is marked as the source, and cannot date it ahead.
+func (a *Authority) Report(hostID string, reported api.NumberedEntry) {
+	own := []api.Action{api.ActionApproved, api.ActionDenied, api.ActionShared, api.ActionUnshared, api.ActionStopped, api.ActionRefused}
+	entry := reported.AuditEntry
+	entry.HostID = hostID
+	if now := sqlite.Now(); entry.At.After(now) {
+		entry.At = now
+	}
+	a.audit.mu.Lock()
+	defer a.audit.mu.Unlock()
+	if slices.Contains(own, entry.Action) && reported.N > a.audit.last(hostID) {
+		a.audit.insertLocked(hostID, reported.N, api.MaxHostAudit, entry)
+	}
+}

@@ -1,0 +1,166 @@
+package pairing
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+const (
+	defaultLinkTTL = time.Hour
+	// maxVisits is how many requests and streams one link may have open.
+	maxVisits = 64
+	// maxPasswordGuesses is for each link in each failureWindow, from all sources together.
+	maxPasswordGuesses = 10
+)
+
+// mayShare is the rule for making links. Scripts may not: a link would outlast
+// a leaked token's last use, and nobody would have chosen to share.
+func mayShare(c api.Caller) bool {
+	return c.Kind != api.Token && c.Can(api.SessionsApprove)
+}
+
+func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Credential, error) {
+	ttl, err := ttlOf(req.TTLSeconds, defaultLinkTTL)
+	if err != nil {
+		return api.Credential{}, err
+	}
+	secret, address := newSecret(), a.cfg.Addresses().ForGuests(req.Private)
+	c := credential{Kind: api.Guest, Name: "Guest link", Subject: strings.TrimSpace(req.SessionID), Reach: address.Reach, SecretHash: hash(secret)}
+	switch cmp.Or(folded(req.Role), api.RoleView) {
+	case api.RoleView:
+		c.Scopes = []api.Scope{api.SessionsRead}
+	case api.RoleDrive:
+		c.Scopes = []api.Scope{api.SessionsRead, api.SessionsDrive}
+	default:
+		return api.Credential{}, api.InvalidRequest.Errorf("%.80q is not a role. Choose view or drive.", req.Role)
+	}
+	if !issuer.ReachesSession(c.Subject) || !a.cfg.HasSession(c.Subject) {
+		return api.Credential{}, api.NotFound.Errorf("No shared session of yours has that id. See `tailgate session list`.")
+	}
+	if req.Password != "" {
+		if strings.TrimSpace(req.Password) == "" {
+			return api.Credential{}, api.InvalidRequest.Errorf("The password is only spaces. Choose another, or none.")
+		}
+		c.Password = hashPassword(secret, req.Password)
+	}
+	if c, err = a.issue(issuer, c, ttl); err != nil {
+		return api.Credential{}, err
+	}
+	link := a.Describe(issuer, []string{c.ID})[0]
+	link.URL = address.URL + "/#guest=" + secret
+	return link, nil
+}
+
+// hashPassword needs no stretching: the link's secret is the salt, and is not stored.
+func hashPassword(secret, password string) string {
+	return hash(secret + ":" + norm.NFC.String(strings.TrimSpace(password)))
+}
+
+// enter trades the secret of a link for a short token.
+func (a *Authority) enter(caller api.Caller, req api.GuestRequest) (api.GuestToken, error) {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	now, secret := sqlite.Now(), strings.TrimSpace(req.Secret)
+	e, ok := a.findLocked(api.Guest, hash(secret))
+	if !ok {
+		return api.GuestToken{}, a.refuse(caller.From, nil, errNotIssued(caller.From))
+	}
+	if err := e.usableFrom(caller.From, now); err != nil {
+		return api.GuestToken{}, a.refuse(caller.From, e, err)
+	}
+	if err := a.checkPassword(e, secret, req.Password, caller.From); err != nil {
+		return api.GuestToken{}, err
+	}
+	// The mark keeps a guest from passing for one of the owner's devices.
+	guest := e.caller(caller.From)
+	guest.Name = "A guest"
+	if name := text.Line(req.Name, maxName/2); name != "" {
+		guest.Name = name + " (guest)"
+	}
+	a.audit.visit(guest.Did(api.ActionEntered, e.Subject, ""), caller.From)
+	token, err := a.signer.sign(e.ID, guest.Name, now.Add(shortTTL).Truncate(time.Second))
+	return api.GuestToken{IssuedToken: token, HostID: guest.HostID, SessionID: e.Subject, Role: e.role(), LinkExpiresAt: e.ExpiresAt}, err
+}
+
+func (a *Authority) checkPassword(link *entry, secret, password string, from api.Source) error {
+	if link.Password == "" {
+		return nil
+	}
+	if password == "" {
+		return api.PasswordRequired.Errorf("This link has a password. Ask whoever sent it.")
+	}
+	link.guessing.Lock() // or guesses sent at once would all be admitted
+	defer link.guessing.Unlock()
+	if err := a.failures.admit(link.ID, maxPasswordGuesses); err != nil {
+		return err
+	}
+	if subtle.ConstantTimeCompare([]byte(link.Password), []byte(hashPassword(secret, password))) == 1 {
+		return nil
+	}
+	_ = a.failures.count(link.ID, maxPasswordGuesses) // admit acts on it
+	return a.refuse(from, link, api.WrongPassword.Errorf("That is not this link's password. Try again."))
+}
+
+func (c *credential) role() string {
+	if c.can(api.SessionsDrive) {
+		return api.RoleDrive
+	}
+	return api.RoleView
+}
+
+// RevokeLinks revokes the links to sessions that are no longer shared.
+func (a *Authority) RevokeLinks(sessionIDs []string) {
+	if len(sessionIDs) == 0 {
+		return
+	}
+	slices.Sort(sessionIDs)
+	a.revoke(api.Caller{Kind: api.Relay, Name: "the relay"}, func(e *entry) bool {
+		_, gone := slices.BinarySearch(sessionIDs, e.Subject)
+		return gone && e.Kind == api.Guest
+	})
+}
+
+type visitor struct{ name, from string }
+
+type visit struct {
+	since time.Time
+	open  int
+}
+
+// Visit lists a guest as watching, until leave is called. For other callers it does nothing.
+func (a *Authority) Visit(caller api.Caller) (leave func(), err error) {
+	if caller.Kind != api.Guest {
+		return func() {}, nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	link, ok := a.byID[caller.ID]
+	if !ok || link.visitCount >= maxVisits {
+		return nil, api.LimitReached.Errorf("Too many people have this link open. Try again when someone has left.")
+	}
+	who := visitor{caller.Name, caller.Where}
+	if link.visits[who] == nil {
+		link.visits[who] = &visit{since: sqlite.Now()}
+		a.changed.Mark(link.ID)
+	}
+	link.visitCount++
+	link.visits[who].open++
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		link.visitCount--
+		if link.visits[who].open--; link.visits[who].open == 0 {
+			delete(link.visits, who)
+			a.changed.Mark(link.ID)
+		}
+	}, nil
+}

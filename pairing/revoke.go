@@ -1,0 +1,160 @@
+package pairing
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+)
+
+const (
+	sweepInterval = 500 * time.Millisecond
+	// usedResolution is how exact a credential's last use is.
+	usedResolution = time.Minute
+	// deadRetention is how long a dead credential is remembered, so that its
+	// holder can be told what became of it.
+	deadRetention = 30 * day
+)
+
+// revocableBy says who may revoke a credential.
+func (c *credential) revocableBy(caller api.Caller) bool {
+	if c.Kind == kindCode {
+		return caller.Admin // or whoever finds a phone could void the paper code too
+	}
+	return c.ID == caller.ID || c.visibleTo(caller)
+}
+
+func (a *Authority) serveRevoke(kinds ...api.Kind) func(http.ResponseWriter, *http.Request, api.Caller) error {
+	return func(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+		found, id := false, folded(r.PathValue("id"))
+		revocation := a.revoke(caller, func(e *entry) bool {
+			named := e.ID == id && slices.Contains(kinds, e.Kind) && e.revocableBy(caller)
+			found = found || named
+			return named
+		})
+		if !found {
+			noun := (&credential{Kind: kinds[0]}).noun()
+			return api.NotFound.Errorf("There is no %s with that id that you may revoke. See `tailgate %[1]s list`.", noun)
+		}
+		return httpx.WriteJSON(w, revocation)
+	}
+}
+
+// revoke ends the credentials that match, and all that they issued. It takes
+// effect whether or not it can be saved; the sweeper keeps trying that.
+func (a *Authority) revoke(by api.Caller, match func(*entry) bool) api.Revocation {
+	revocation := a.endMatching(by, match)
+	if len(revocation.Revoked) > 0 {
+		a.cfg.Revoked(revocation.Revoked)
+	}
+	return revocation
+}
+
+func (a *Authority) endMatching(by api.Caller, match func(*entry) bool) api.Revocation {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var falling []*entry
+	issued := map[string][]*entry{}
+	for _, e := range a.byID {
+		if match(e) {
+			falling = append(falling, e)
+		} else {
+			issued[e.Issuer] = append(issued[e.Issuer], e)
+		}
+	}
+	revocation, now := api.Revocation{Revoked: []api.Credential{}}, sqlite.Now()
+	var entries []api.AuditEntry
+	for i := 0; i < len(falling); i++ {
+		e := falling[i]
+		falling = append(falling, issued[e.ID]...)
+		// An expired one is revoked too: prompts that it sent may still be queued.
+		if !e.RevokedAt.IsZero() || e.RedeemedAs != "" {
+			continue
+		}
+		wasLive := e.live(now)
+		e.RevokedAt, e.unsaved = now, true
+		e.end()
+		a.changed.Mark(e.ID)
+		if wasLive || e.Kind != kindCode && e.Kind != kindInvite {
+			revocation.Revoked = append(revocation.Revoked, a.describeLocked(e))
+			entries = append(entries, by.Did(api.ActionRevoked, e.ID, e.summary()))
+		}
+	}
+	err := a.saveUnsavedLocked()
+	if err != nil {
+		a.cfg.Log.Error("a revocation is in force but not saved; trying again until it is", "err", err)
+	}
+	for _, entry := range entries {
+		a.audit.change(entry)
+	}
+	revocation.Saved = err == nil
+	return revocation
+}
+
+func (a *Authority) saveUnsavedLocked() error {
+	var statements []sqlite.Statement
+	for _, e := range a.byID {
+		if e.unsaved {
+			statements = append(statements, e.upsert())
+		}
+	}
+	if len(statements) == 0 {
+		return nil
+	}
+	if err := a.cfg.DB.Write(statements...); err != nil {
+		return err
+	}
+	for _, e := range a.byID {
+		e.unsaved = false
+	}
+	return nil
+}
+
+// RevokedAmong returns those of ids whose credentials have been revoked.
+func (a *Authority) RevokedAmong(ids ...string) []string {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		e, ok := a.byID[id]
+		return !ok || e.RevokedAt.IsZero()
+	})
+}
+
+// sweepUntil polls the wall clock, since timers stand still while a laptop sleeps.
+func (a *Authority) sweepUntil(ctx context.Context) {
+	tick := time.NewTicker(sweepInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			a.sweep(sqlite.Now())
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sweep ends what has expired, forgets what ended long ago, and brings the disk up to date.
+func (a *Authority) sweep(now time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for id, e := range a.byID {
+		if e.used.Swap(false) && now.Sub(e.LastUsedAt) >= usedResolution {
+			e.LastUsedAt, e.unsaved = now, true
+		}
+		ended, dead := e.endedAt(now)
+		if dead && e.life.Err() == nil {
+			e.end()
+			a.changed.Mark(id)
+		}
+		if dead && now.Sub(ended) > deadRetention && a.cfg.DB.Append(e.deletion()) == nil {
+			delete(a.byID, id)
+			delete(a.bySecret, e.SecretHash)
+		}
+	}
+	_ = a.saveUnsavedLocked() // the next sweep tries again
+}

@@ -1,0 +1,97 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// visibleTo is the one check on who may reach a session. The relay makes its
+// own, but the desktop does not count on that.
+func (st *state) visibleTo(caller api.Caller) bool {
+	return caller.ReachesSession(st.ID) && (!st.Unshared || api.AtDesk(caller))
+}
+
+// VisibleTo reports whether caller may reach the session.
+func (s *Session) VisibleTo(caller api.Caller) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.visibleTo(caller)
+}
+
+func errNoSession() error {
+	return wire.NotFound.Errorf("This desktop has no such session, or does not share it.").In("session_id")
+}
+
+// Share lets callers other than the desk reach the session, or stops that.
+func (s *Session) Share(caller api.Caller, shared bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state.Unshared != shared {
+		return nil
+	}
+	err := s.commitLocked(func(c *change) error {
+		action := api.ActionUnshared
+		if c.Unshared = !shared; shared {
+			action = api.ActionShared
+		}
+		c.audit(caller.Did(action, s.id, ""))
+		return nil
+	})
+	if s.state.Unshared {
+		for viewer := range s.viewers {
+			s.dropLocked(viewer) // those who still may will resume
+		}
+	}
+	return err
+}
+
+// Stop cancels the queue, interrupts the turn and ends the agent's process.
+// The session stays, and the next prompt starts its agent again.
+func (s *Session) Stop(caller api.Caller) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interruptLocked()
+	s.dismissAgentLocked()
+	return s.commitLocked(func(c *change) error {
+		for _, row := range c.queue.Rows {
+			c.cancel(row.ID)
+		}
+		c.audit(caller.Did(api.ActionStopped, s.id, ""))
+		return nil
+	})
+}
+
+// CancelFrom cancels the queued prompts of credentials that have been revoked.
+// If that cannot be stored now, it is done before the next turn starts.
+func (m *Manager) CancelFrom(principals []string) {
+	for _, s := range m.All() {
+		_, senders := s.Listing()
+		if !slices.ContainsFunc(senders, func(sender string) bool { return slices.Contains(principals, sender) }) {
+			continue
+		}
+		s.mu.Lock()
+		s.revoked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.revoked, principals))))
+		err := s.cancelRevokedLocked()
+		s.mu.Unlock()
+		if err != nil {
+			m.cfg.Log.Warn("revoked prompts will be cancelled once the disk has room", "session", s.id)
+		}
+	}
+}
+
+func (s *Session) cancelRevokedLocked() error {
+	err := s.commitLocked(func(c *change) error {
+		for _, row := range c.queue.Rows {
+			if slices.Contains(s.revoked, row.Principal) {
+				c.cancel(row.ID)
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		s.revoked = nil
+	}
+	return err
+}
