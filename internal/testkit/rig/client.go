@@ -165,3 +165,14 @@ func (e Events) Await(name, part string) string {
 		}
 	}
 }
+
+// AwaitClosed reads until the relay ends the stream.
+func (e Events) AwaitClosed() {
+	e.t.Helper()
+	for e.lines.Scan() {
+		continue
+	}
+	if errors.Is(e.lines.Err(), context.DeadlineExceeded) {
+		e.t.Fatal("/v1/events stayed open")
+	}
+}

@@ -1,0 +1,111 @@
+package pairing
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+)
+
+func (f *fixture) exec(statement string) {
+	if err := f.cfg.DB.Write(sqlite.SQL(statement)); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) revokeID(id string) api.Revocation {
+	return f.revoke(desk, func(e *entry) bool { return e.ID == id })
+}
+
+func TestARevocationThatCannotBeSavedHoldsAndIsRetried(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		secret, token := f.device(phone)
+		_, life, _ := f.Authenticate(token, phone.From)
+		f.exec(`CREATE TRIGGER full BEFORE INSERT ON credentials BEGIN SELECT raise(ABORT, 'disk full'); END`)
+		if f.revokeID(secret.DeviceID).Saved || f.revokeID(secret.DeviceID).Saved || life.Err() == nil {
+			f.t.Errorf("it was reported as saved, or its work goes on (%v)", life.Err())
+		}
+		f.want(api.Revoked, f.check(token, phone))
+
+		f.exec(`DROP TRIGGER full`)
+		time.Sleep(time.Second)
+		for _, stored := range must(loadCredentials(f.cfg.DB)) {
+			if stored.ID == secret.DeviceID && stored.RevokedAt.IsZero() {
+				f.t.Error("it was never saved")
+			}
+		}
+	})
+}
+
+func TestARequestInFlightCannotOutrunARevocation(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		secret, token := f.device(phone)
+		caller, _, _ := f.Authenticate(token, phone.From)
+		f.revokeID(secret.DeviceID)
+		f.want(api.Revoked, errOf(f.issueCode(caller, api.CodeRequest{})))
+	})
+}
+
+func TestInvitesAndHostTokens(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		invite := func(issuer api.Caller) api.JoinRequest {
+			return api.JoinRequest{Secret: must(f.issueInvite(issuer, api.InviteRequest{Admin: true})).Secret, Identity: "an identity that is quite long enough"}
+		}
+		req, late := invite(desk), invite(desk)
+		first := must(f.join(phone, req))
+		f.want(api.WrongNode, f.check(first.Token, stranger))
+		f.want("", f.check(first.Token, phone))
+		f.want(api.CodeUsed, errOf(f.join(phone, req))) // its answer evidently arrived
+		time.Sleep(inviteTTL)
+		f.want(api.CodeExpired, errOf(f.join(phone, late)))
+
+		second := must(f.join(phone, invite(desk)))
+		f.want(api.Revoked, f.check(first.Token, phone))
+		self, _, _ := f.Authenticate(second.Token, phone.From)
+		f.want(api.Revoked, errOf(f.join(phone, invite(self)))) // or it could shed its issuer
+	})
+}
+
+func TestALinkIsNeverWiderThanItSaid(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		internet := api.Caller{From: api.Source{Door: api.DoorFunnel, Addr: "203.0.113.7"}}
+		doors := []api.Caller{loopback, phone, internet}
+		local, tailnet := api.Addresses{Local: "http://127.0.0.1:1"}, api.Addresses{Tailnet: "https://relay.test"}
+		funnel := api.Addresses{Tailnet: tailnet.Tailnet, Funnel: true}
+		for i, madeWith := range []api.Addresses{local, tailnet, funnel} {
+			f.cfg.Addresses = func() api.Addresses { return madeWith }
+			link := must(f.issueLink(desk, api.LinkRequest{SessionID: "h.s"}))
+			f.cfg.Addresses = func() api.Addresses { return funnel }
+			for j, door := range doors {
+				if err := errOf(f.enter(door, api.GuestRequest{Secret: link.URL[len(link.URL)-43:]})); (err == nil) != (j <= i) {
+					f.t.Errorf("a link for %s, by the door %s: %v", link.Reach, door.From.Door, err)
+				}
+			}
+		}
+	})
+}
+
+func TestAFloodOfRefusalsHidesNothing(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		count := func(book string) int {
+			return must(sqlite.All(f.cfg.DB, sqlite.SQL(`SELECT count(*) FROM audit WHERE book = ?`, book), sqlite.Column[int]))[0]
+		}
+		f.device(phone)
+		for range 100 {
+			_ = f.check("wrong", stranger)
+		}
+		if count(visitsBook) != maxFailures {
+			f.t.Errorf("one source made %d entries", count(visitsBook))
+		}
+		f.exec(`WITH RECURSIVE more(n) AS (SELECT 31 UNION SELECT n + 1 FROM more WHERE n < ` + strconv.Itoa(maxBook) + `)
+			INSERT INTO audit SELECT 'visits', n, 0, '{}' FROM more`)
+		for i := range 50 {
+			_ = f.check("wrong", api.Caller{From: api.Source{NodeID: strconv.Itoa(i)}})
+		}
+		if count(visitsBook) != maxBook || count(changesBook) != 2 {
+			f.t.Errorf("the books have %d visits and %d changes", count(visitsBook), count(changesBook))
+		}
+	})
+}

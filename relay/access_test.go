@@ -1,0 +1,216 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/testkit/lab"
+	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// The callers, as sets. Each has the session of the desktop "host" in view.
+const (
+	admins   = "desk admin-host "
+	managers = admins + "owner "
+	sharers  = managers + "friend host other-host "
+	guests   = "viewer driver funnel-viewer funnel-driver "
+	// Those who get past the relay to the session's desktop.
+	readers   = managers + "friend host read-token drive-token approve-token " + guests
+	ownDrive  = managers + "friend host drive-token "
+	approvers = managers + "friend host approve-token "
+	known     = readers + "other-host partner apps-token "
+	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver nobody revoked "
+	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
+)
+
+// routeAccess says who gets past the guard of each route. Everyone else gets
+// 401 or 403, or on a desktop's route that is not theirs, 404.
+var routeAccess = map[string]string{
+	"GET /v1/health": everyone,
+	"POST /v1/guest": everyone,
+	"POST /v1/pair":  offFunnel,
+	"POST /v1/token": offFunnel,
+	"POST /v1/join":  offFunnel,
+	"GET /v1/me":     known,
+
+	"GET /v1/hosts":             readers + "other-host",
+	"GET /v1/agents":            readers + "other-host",
+	"GET /v1/projects":          readers + "other-host",
+	"GET /v1/sessions":          readers + "other-host",
+	"GET /v1/events":            readers + "other-host",
+	"GET /v1/hosts/{host}/rpc":  readers,
+	"POST /v1/hosts/{host}/rpc": readers,
+
+	"POST /v1/pairing-codes":  managers,
+	"GET /v1/devices":         managers,
+	"DELETE /v1/devices/{id}": managers + "friend partner", // each may revoke itself
+	"POST /v1/tokens":         admins,
+	"GET /v1/tokens":          managers,
+	"DELETE /v1/tokens/{id}":  managers,
+	"POST /v1/links":          sharers,
+	"GET /v1/links":           sharers,
+	"DELETE /v1/links/{id}":   sharers,
+
+	"POST /v1/invites":        admins,
+	"GET /v1/enrolments":      admins,
+	"GET /v1/audit":           admins,
+	"DELETE /v1/hosts/{host}": admins + "host other-host", // each may remove itself
+	"GET /v1/tunnel":          "admin-host host other-host",
+}
+
+// methodAccess says who may call each method of the session wire.
+var methodAccess = map[string]string{
+	"ping":                   readers,
+	"gateway.ping":           readers,
+	"client.capabilities":    readers,
+	"runtime.describe":       readers,
+	"session.list":           readers,
+	"session.resume":         readers,
+	"session.detach":         readers,
+	"session.info":           readers,
+	"session.history":        readers,
+	"session.events.since":   readers,
+	"tool.output":            readers,
+	"prompt.receipt":         readers,
+	"session.interrupt":      ownDrive + "driver funnel-driver",
+	"prompt.submit":          ownDrive + "driver funnel-driver",
+	"prompt.cancel":          ownDrive + "driver funnel-driver",
+	"session.create":         ownDrive,
+	"session.stop":           ownDrive,
+	"prompt.resolve_unknown": ownDrive,
+	"approval.respond":       approvers,
+	"session.share":          "", // only the desktop's own socket, which no relay leads to
+}
+
+// callers returns one of each kind, on a real relay with real desktops and Funnel.
+func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
+	tailnet := lab.New(t, lab.Options{})
+	m := rig.New(t, tailnet.Env()...)
+	m.Serve("relay")
+	host, other, admin := m.AddDesktop(), m.AddDesktop(), m.AddDesktop("--admin")
+	m.Stop()
+	m.Serve(append([]string{"relay", "--funnel"}, tailnet.Flags()...)...)
+	m.Run("funnel", "on") // which waits until it is
+	m.AwaitOnline(host, true)
+	ingress, err := tailnet.AddVisitor(t.Context(), "203.0.113.7")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	local, funnel := m.Anonymous(), rig.Client{T: t, HTTP: ingress.Client, URL: "https://tailgate." + lab.Domain}
+	holding := func(c rig.Client, token string) rig.Client {
+		c.Token = token
+		return c
+	}
+	device := func(flags ...string) rig.Client {
+		c, _ := local.Pair(m.Code(flags...).Code, "phone")
+		return c
+	}
+	owner, revoked := device(), device()
+	m.Run("device", "revoke", revoked.ID)
+	session := owner.Dial(host.HostID).Create("demo").ID
+	owner.AwaitListed(session)
+	view, drive := m.Link(session), m.Link(session, "--role", "drive")
+	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return home.Dir(m.Home).Dial(ctx)
+	}}
+	return map[string]rig.Client{
+		"desk": {T: t, HTTP: &http.Client{Transport: socket}, URL: "http://tailgate"}, "nobody": local, "revoked": revoked,
+		"owner": owner, "friend": device("--person", "friend", "--scope", "all"), "partner": device("--person", "partner"),
+		"host": holding(local, host.HostToken()), "other-host": holding(local, other.HostToken()), "admin-host": holding(local, admin.HostToken()),
+		"read-token": m.Script("--scope", "sessions:read"), "drive-token": m.Script("--scope", "sessions:drive"),
+		"approve-token": m.Script("--scope", "sessions:approve"), "apps-token": m.Script("--scope", "apps,inbox,persons"),
+		"viewer": local.Enter(view, ""), "driver": local.Enter(drive, ""),
+		"funnel-viewer": funnel.Enter(view, ""), "funnel-driver": funnel.Enter(drive, ""),
+		"funnel-nobody": funnel, "funnel-owner": holding(funnel, owner.Token), "funnel-host": holding(funnel, admin.HostToken()),
+		"funnel-token":         holding(funnel, m.Script().Token),
+		"funnel-private-guest": holding(funnel, local.Enter(m.Link(session, "--private"), "").Token),
+	}, host.HostID
+}
+
+func TestAccess(t *testing.T) {
+	all, host := callers(t)
+	if got, want := slices.Sorted(maps.Keys(all)), slices.Sorted(strings.FieldsSeq(everyone)); !slices.Equal(got, want) {
+		t.Fatalf("the callers are %v, and the tables are for %v", got, want)
+	}
+
+	var patterns []string
+	for _, route := range open(t).routes() {
+		patterns = append(patterns, route.Pattern)
+	}
+	checkTable(t, routeAccess, patterns, all, func(c rig.Client, pattern string) bool {
+		// A bad body or an unknown id is refused after the guard, and changes nothing.
+		route := strings.NewReplacer("{host}/", host+"/", "{host}", "none", "{id}", "none").Replace(pattern)
+		resp, err := c.Send(t.Context(), route, "bad")
+		if err != nil {
+			t.Fatalf("%s: %v", route, err)
+		}
+		defer resp.Body.Close()
+		refusals := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}
+		if strings.HasSuffix(pattern, "/rpc") {
+			refusals = append(refusals, http.StatusNotFound)
+		}
+		if resp.StatusCode >= http.StatusInternalServerError {
+			t.Errorf("%s: %s", route, resp.Status)
+		}
+		return !slices.Contains(refusals, resp.StatusCode)
+	})
+
+	var runtime wire.Runtime
+	if err := all["owner"].Post(host, "runtime.describe", nil, &runtime); err != nil {
+		t.Fatal(err)
+	}
+	passed := func(err error) bool {
+		refusal, ok := errors.AsType[*wire.Error](err)
+		return ok && refusal.Data.Reason == wire.InvalidParams
+	}
+	bad := rig.Params{"unknown": true}
+	checkTable(t, methodAccess, runtime.Methods, all, func(c rig.Client, method string) bool { return passed(c.Post(host, method, bad, nil)) })
+	checkTable(t, methodAccess, runtime.Methods, all, func(c rig.Client, method string) bool {
+		w, err := c.TryDial(host)
+		if err != nil {
+			return false
+		}
+		defer w.Conn.CloseNow()
+		return passed(w.Call(method, bad, nil))
+	})
+
+	for _, pattern := range patterns {
+		for header, want := range map[[2]string]api.Code{
+			{"Origin", "https://evil.test"}: api.BadOrigin, {"Origin", "null"}: api.BadOrigin,
+			{"Origin", "http://127.0.0.1:1"}: api.BadOrigin, {"Host", "evil.test"}: api.BadHost,
+		} {
+			c := all["owner"]
+			c.Header = http.Header{header[0]: {header[1]}}
+			c.Refused(want, pattern, nil)
+		}
+	}
+}
+
+func checkTable(t *testing.T, table map[string]string, names []string, all map[string]rig.Client, passes func(rig.Client, string) bool) {
+	t.Helper()
+	if len(names) != len(table) {
+		t.Errorf("the table has %d rows for these %d: %v", len(table), len(names), names)
+	}
+	for _, name := range names {
+		allowed, decided := table[name]
+		if !decided {
+			t.Errorf("%s has no row: decide who may use it", name)
+			continue
+		}
+		for who, c := range all {
+			if got, want := passes(c, name), slices.Contains(strings.Fields(allowed), who); got != want {
+				t.Errorf("%s as %s: let in %v, want %v", name, who, got, want)
+			}
+		}
+	}
+}
