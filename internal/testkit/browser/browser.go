@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/tailgate-dev/tailgate/internal/testkit"
@@ -45,9 +46,10 @@ type Browser struct {
 }
 
 // Start opens a browser at the size of a [Phone], and closes it when the test
-// ends. It skips the test if Chromium is not installed.
+// ends. It skips the test under -short, or if Chromium is not installed.
 func Start(t testing.TB, opts Options) *Browser {
 	t.Helper()
+	testkit.Slow(t)
 	path := findChromium()
 	testkit.Need(t, path != "", "Chromium is not on PATH")
 
@@ -78,8 +80,21 @@ func Start(t testing.TB, opts Options) *Browser {
 			}
 		}
 	})
+	b.claimOnline()
 	b.Resize(Phone)
 	return b
+}
+
+// claimOnline makes pages see a network. With no interface but loopback
+// Chromium says that it is offline, and a test's outcome would depend on where it ran.
+func (b *Browser) claimOnline() {
+	b.t.Helper()
+	b.do("claiming to be online", func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+			Source: `Object.defineProperty(Navigator.prototype, "onLine", {get: () => true})`,
+		})
+		return err
+	})
 }
 
 // ConsoleErrors returns the errors logged so far: uncaught exceptions, failed
