@@ -10,7 +10,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
-// phone is a browser that is paired with a running tailgate.
+// phone is a browser, and the running tailgate that it talks to.
 type phone struct {
 	*browser.Browser
 	t    *testing.T
@@ -20,12 +20,34 @@ type phone struct {
 // newPhone pairs with a machine whose one agent is the scripted one, given these arguments.
 func newPhone(t *testing.T, agentArgs ...string) *phone {
 	t.Helper()
-	p := &phone{Browser: browser.Start(t, browser.Options{}), t: t, desk: rig.New(t)}
+	p := newBrowser(t)
+	p.desk = rig.New(t)
 	p.desk.AddScriptedAgent("demo", agentArgs...)
 	p.desk.Up()
 	p.Open(p.desk.Code().URL)
 	p.WaitText("No sessions yet")
 	return p
+}
+
+// newBrowser returns a browser that has opened nothing yet.
+func newBrowser(t *testing.T) *phone {
+	t.Helper()
+	return &phone{Browser: browser.Start(t, browser.Options{}), t: t}
+}
+
+// pair types a code into the pairing form.
+func (p *phone) pair(desk *rig.Machine, code, name string) {
+	p.t.Helper()
+	p.Open(desk.URL)
+	p.Type("Pairing code", code)
+	p.Type("Device name", name)
+	p.Tap("Pair")
+}
+
+// deviceID returns the id under which the browser is paired.
+func (p *phone) deviceID() string {
+	p.t.Helper()
+	return browser.Eval[string](p.Browser, `JSON.parse(localStorage.device).device_id`)
 }
 
 // start begins a session from the list, and waits until it is open.
@@ -34,6 +56,12 @@ func (p *phone) start(prompt string) {
 	p.Tap("New session")
 	p.send(prompt)
 	p.WaitFor(`document.querySelector(".bubble")`)
+}
+
+// openSession returns the id of the session on the screen.
+func (p *phone) openSession() string {
+	p.t.Helper()
+	return browser.Eval[string](p.Browser, `location.hash.replace("#/sessions/", "")`)
 }
 
 func (p *phone) send(prompt string) {

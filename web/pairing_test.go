@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/testkit/browser"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
@@ -39,7 +40,7 @@ func TestPairByTypedCode(t *testing.T) {
 	b.WaitText("has been used")
 	b.Type("Pairing code", "2222-2222-2222")
 	b.Tap("Pair")
-	b.WaitText("not a pairing code")
+	b.WaitText("no such pairing code")
 
 	b.Type("Pairing code", strings.ToLower(strings.ReplaceAll(desk.Code().Code, "-", " ")))
 	b.Type("Device name", "Kitchen tablet")
@@ -110,8 +111,38 @@ func TestRevokedDeviceForgetsEverything(t *testing.T) {
 	p := newPhone(t)
 	p.Tap("New session")
 	p.Type("Message", "a private draft")
-	p.check(`(window.fetch = async () => Response.json({code: "revoked"}, {status: 401}), true)`)
-	p.Tap("Send")
+	p.desk.Run("device", "revoke", p.deviceID())
 	p.WaitText("This device was removed")
 	p.check(`localStorage.length === 0`)
+}
+
+func TestPairByRecoveryCode(t *testing.T) {
+	p := newPhone(t)
+	code := p.desk.Code("--recovery").Code
+	p.Tap("Settings")
+	p.WaitText("one use")
+
+	replacement := newBrowser(t)
+	replacement.pair(p.desk, strings.ToLower(code), "New phone")
+	replacement.WaitText("No sessions yet")
+}
+
+func TestDeviceForAppsAlone(t *testing.T) {
+	p := newBrowser(t)
+	p.desk = rig.Start(t)
+	p.Open(p.desk.Code("--person", "sam", "--scope", "apps").URL)
+	p.WaitText("No apps are shared with sam yet")
+	p.Open(p.desk.URL + "/#/new")
+	p.Reload()
+	p.WaitText("No apps are shared with sam yet")
+	p.check(`!document.querySelector("nav, textarea, .notice")`)
+
+	p.Tap("Unpair this device")
+	p.Tap("Unpair")
+	p.WaitText("This device was removed")
+	p.check(`localStorage.length === 0`)
+	var listed api.Devices
+	if p.desk.JSON(&listed, "device", "list"); len(listed.Devices) > 0 {
+		t.Errorf("the relay still has %+v", listed.Devices)
+	}
 }

@@ -1,27 +1,27 @@
 import { onWake } from "./lib/platform";
 import type { Saved } from "./lib/saved";
-import { Client, type Device } from "./relay/client";
+import type { Client } from "./relay/client";
 import { hostOf } from "./relay/directory";
-import { Feed } from "./relay/feed";
+import { Feed, type FeedEvent } from "./relay/feed";
 import { LiveSession } from "./session/live";
 import { Outbox } from "./session/outbox";
 import { caller, dial } from "./session/rpc";
 import type { Call } from "./session/wire";
 
-/** All that runs while this browser is paired, whichever screen is showing. */
+/** All that runs while this tab is a device or a guest, whichever screen is showing. */
 export class App {
-  readonly client: Client;
   readonly feed: Feed;
   readonly outbox: Outbox;
 
+  /** `sender` names the credential behind the client. */
   constructor(
     readonly saved: Saved,
-    device: Device,
-    onRevoked: () => void,
+    readonly client: Client,
+    sender: string,
+    onEvent?: (event: FeedEvent) => void,
   ) {
-    this.client = new Client(device, onRevoked);
-    this.feed = new Feed(this.client);
-    this.outbox = new Outbox(saved, device.device_id, ({ id, session, text }) =>
+    this.feed = new Feed(client, onEvent);
+    this.outbox = new Outbox(saved, sender, ({ id, session, text }) =>
       this.desktop(hostOf(session))("prompt.submit", { session_id: session, text, submission_id: id }),
     );
   }

@@ -3,13 +3,17 @@ export type Route =
   | { screen: "new" }
   | { screen: "settings" }
   | { screen: "session"; id: string }
-  | { screen: "pair"; code: string };
+  | { screen: "pair"; code: string }
+  | { screen: "guest"; secret?: string };
 
 /** Reads a URL's fragment. What it does not understand leads home. */
 export function parseRoute(hash: string): Route {
   if (hash === "#/new") return { screen: "new" };
   if (hash === "#/settings") return { screen: "settings" };
-  if (hash.startsWith("#pair=")) return { screen: "pair", code: new URLSearchParams(hash.slice(1)).get("pair") ?? "" };
+  if (hash === "#/guest") return { screen: "guest" };
+  const params = new URLSearchParams(hash.slice(1));
+  if (hash.startsWith("#pair=")) return { screen: "pair", code: params.get("pair") ?? "" };
+  if (hash.startsWith("#guest")) return { screen: "guest", secret: params.get("guest") ?? "" };
   // The first part of an id goes into a request's path, so it may hold nothing that a URL would interpret.
   const id = /^#\/sessions\/([\w-]+\.[\w.-]+)$/.exec(hash)?.[1];
   return id ? { screen: "session", id } : { screen: "home" };
@@ -20,6 +24,7 @@ export const links = {
   newSession: "#/new",
   settings: "#/settings",
   pair: "#pair=",
+  guest: "#/guest",
   session: (id: string) => `#/sessions/${id}`,
 };
 

@@ -34,3 +34,12 @@ export class Saved {
     this.storage.clear();
   }
 }
+
+/** Opens one of the browser's stores, unless the browser blocks site data. */
+export function openSaved(name: "localStorage" | "sessionStorage"): Saved | undefined {
+  try {
+    return window[name] ? new Saved(window[name]) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -15,10 +15,24 @@ export function age(time: string, now: number): string {
 /** The time of day if it was today, and the date otherwise. */
 export function moment(time: string): string {
   const then = new Date(time);
-  if (then.toDateString() !== new Date().toDateString()) return date(then);
-  return then.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  return isToday(then) ? clock(then) : date(then);
+}
+
+/** When something ends: the time of day, after the date unless that is today. */
+export function deadline(time: string): string {
+  const then = new Date(time);
+  return isToday(then) ? clock(then) : `${date(then)}, ${clock(then)}`;
+}
+
+function isToday(time: Date): boolean {
+  return time.toDateString() === new Date().toDateString();
+}
+
+function clock(time: Date): string {
+  return time.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" }).replace(" ", "\u00a0");
 }
 
 function date(time: Date): string {
-  return time.toLocaleDateString([], { month: "short", day: "numeric" });
+  const year = time.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return time.toLocaleDateString([], { year, month: "short", day: "numeric" });
 }

@@ -1,4 +1,4 @@
-import { isProblem, type Options, type Path, request } from "./http";
+import { isProblem, type Options, type Path, type Problem, request } from "./http";
 
 /** What pairing gives this browser. */
 export interface Device {
@@ -9,13 +9,24 @@ export interface Device {
 /** Tokens last ten minutes. Their age is used, not `expires_at`, because a phone's clock may be wrong. */
 const tokenAgeMs = 8 * 60_000;
 
-/** Talks to the relay as a paired device, buying tokens as it needs them. */
+/** The request that trades a lasting secret for a token, and the refusals that mean it never will again. */
+export interface Login {
+  path: Path;
+  body: object;
+  endedBy: string[];
+}
+
+export function deviceLogin(device: Device): Login {
+  return { path: "/v1/token", body: device, endedBy: ["revoked"] };
+}
+
+/** Talks to the relay as a device or a guest, buying tokens as it needs them. */
 export class Client {
   #token?: { value: Promise<string>; boughtAt: number };
 
   constructor(
-    private readonly device: Device,
-    private readonly onRevoked: () => void,
+    private readonly login: Login,
+    private readonly onEnded: (refusal: Problem) => void,
   ) {}
 
   token(): Promise<string> {
@@ -40,9 +51,13 @@ export class Client {
     return (await this.request(path)).json();
   }
 
+  async post<T>(path: Path, body: object): Promise<T> {
+    return (await this.request(path, { body })).json();
+  }
+
   async #buyToken(): Promise<string> {
     try {
-      const response = await this.#send("/v1/token", { body: this.device });
+      const response = await this.#send(this.login.path, { body: this.login.body });
       return (await response.json()).token;
     } catch (error) {
       this.#token = undefined;
@@ -54,7 +69,9 @@ export class Client {
     try {
       return await request(path, options);
     } catch (error) {
-      if (isProblem(error, "revoked")) this.onRevoked();
+      // An unknown token says nothing of the secret behind it, which is tried next.
+      const stale = options.token !== undefined && isProblem(error, "unauthenticated");
+      if (!stale && isProblem(error, ...this.login.endedBy)) this.onEnded(error);
       throw error;
     }
   }

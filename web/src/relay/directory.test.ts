@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { applyChange, groupSessions } from "./directory";
+import { applyChange, groupSessions, tellApart } from "./directory";
 
 const on = (host_id: string) => ({ id: `${host_id}.x`, host_id });
 const directory = {
@@ -36,5 +36,13 @@ test("what needs a person comes first, then the latest", () => {
   assert.deepEqual(
     groupSessions(sessions).map((group) => `${group.title}: ${group.sessions.map(({ state }) => state)}`),
     ["Needs you: unknown,waiting", "Failed: failed", "Running: running", "Recent: idle"],
+  );
+});
+
+test("desktops of one name get as much of their ids as tells them apart", () => {
+  const hosts = ["aaaaab", "aaaaac", "bbbbbb"].map((id) => ({ id, name: "box" }));
+  assert.deepEqual(
+    tellApart([...hosts, { id: "cccccc", name: "laptop" }]).map(({ name }) => name),
+    ["box (aaaaab)", "box (aaaaac)", "box (bbbb)", "laptop"],
   );
 });

@@ -77,6 +77,17 @@ export function applyChange(directory: Directory, { type, data }: DirectoryEvent
   }
 }
 
+/** Adds the start of its id, as `tailgate host list` shows it, to each desktop whose name another has too. */
+export function tellApart(hosts: Host[]): Host[] {
+  return hosts.map((host) => {
+    const twins = hosts.filter(({ id, name }) => id !== host.id && name === host.name);
+    if (twins.length === 0) return host;
+    let length = 4;
+    while (length < host.id.length && twins.some(({ id }) => id.startsWith(host.id.slice(0, length)))) length++;
+    return { ...host, name: `${host.name} (${host.id.slice(0, length)})` };
+  });
+}
+
 export interface Group {
   title: string;
   sessions: SessionCard[];
@@ -103,7 +114,8 @@ export function groupSessions(sessions: SessionCard[]): Group[] {
     .filter((group) => group.sessions.length > 0);
 }
 
-function put<T extends { id: string }>(items: T[], item: T): T[] {
+/** Replaces the item that has this one's id, or adds it at the end. */
+export function put<T extends { id: string }>(items: T[], item: T): T[] {
   return items.some(({ id }) => id === item.id)
     ? items.map((old) => (old.id === item.id ? item : old))
     : [...items, item];

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { settle } from "../testing/fakes";
 import { emptyDirectory } from "./directory";
 import { Feed } from "./feed";
+import { Problem } from "./http";
 
 test("a stream that goes silent is replaced, and the directory stays meanwhile", async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout"] });
@@ -38,4 +39,13 @@ test("a stream that goes silent is replaced, and the directory stays meanwhile",
   await pass(250);
   assert.equal(streams.length, 2);
   feed.stop();
+});
+
+test("a device that may not read the directory asks only once", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const request = t.mock.fn(() => Promise.reject(new Problem(403, "forbidden", "No.")));
+  new Feed({ request }).resync();
+  await settle();
+  t.mock.timers.tick(60_000);
+  assert.equal(request.mock.callCount(), 1);
 });

@@ -1,12 +1,15 @@
 import { Reconnector } from "../lib/reconnect";
 import { Store } from "../lib/store";
 import type { Client } from "./client";
+import type { CredentialEvent } from "./credentials";
 import { applyChange, type Directory, type DirectoryEvent, emptyDirectory } from "./directory";
-import { Problem } from "./http";
+import { isProblem, Problem } from "./http";
 import { EventParser } from "./sse";
 
 /** The relay pings every ten seconds, so this much silence means that the link is dead. */
 const silenceMs = 25_000;
+
+export type FeedEvent = DirectoryEvent | CredentialEvent;
 
 export interface RelayLink {
   up: boolean;
@@ -22,10 +25,17 @@ export class Feed {
 
   readonly #connection = new Reconnector(
     (signal, established) => this.#follow(signal, established),
-    (cause) => this.link.set({ up: false, problem: cause instanceof Problem ? cause : undefined }),
+    (cause) => {
+      this.link.set({ up: false, problem: cause instanceof Problem ? cause : undefined });
+      // A credential's scopes never change, so asking again is of no use.
+      if (isProblem(cause, "forbidden")) this.stop();
+    },
   );
 
-  constructor(private readonly client: Pick<Client, "request">) {}
+  constructor(
+    private readonly client: Pick<Client, "request">,
+    private readonly onEvent?: (event: FeedEvent) => void,
+  ) {}
 
   /** Starts afresh from a new snapshot. */
   resync(): void {
@@ -52,8 +62,10 @@ export class Feed {
         clearTimeout(watchdog);
         watchdog = setTimeout(hangUp, silenceMs);
         for (const { type, data } of parser.push(chunk.value)) {
-          const change = { type, data: JSON.parse(data) } as DirectoryEvent;
-          this.directory.set(applyChange(this.directory.value ?? emptyDirectory, change));
+          const event = { type, data: JSON.parse(data) } as FeedEvent;
+          this.onEvent?.(event);
+          if (event.type === "credential") continue;
+          this.directory.set(applyChange(this.directory.value ?? emptyDirectory, event));
           if (type === "snapshot") {
             established();
             this.link.set({ up: true });

@@ -14,6 +14,7 @@ export class Problem extends Error {
 export interface Options {
   /** Makes the request a POST. */
   body?: unknown;
+  method?: "DELETE";
   token?: string;
   /** Replaces the default time limit. */
   signal?: AbortSignal;
@@ -23,12 +24,12 @@ export interface Options {
 export type Path = `/v1/${string}`;
 
 /** Sends a request to the relay. It throws a Problem if refused; any other error leaves the outcome unknown. */
-export async function request(path: Path, { body, token, signal }: Options = {}): Promise<Response> {
+export async function request(path: Path, { body, method, token, signal }: Options = {}): Promise<Response> {
   const headers = new Headers();
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");
   const response = await fetch(path, {
-    method: body ? "POST" : "GET",
+    method: method ?? (body ? "POST" : "GET"),
     body: body ? JSON.stringify(body) : null,
     headers,
     signal: signal ?? AbortSignal.timeout(timeoutMs),

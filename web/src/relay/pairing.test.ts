@@ -1,13 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { memory, problem } from "../testing/fakes";
-import { deviceKey, formatCode, pair, unfinishedCode } from "./pairing";
+import { deviceKey, formatCode, isWholeCode, pair, unfinishedCode } from "./pairing";
 
 const code = "7K2M-Q9XD-4HTB";
 
 test("a code is read in any case, with any spacing, or from a link", () => {
   for (const input of ["7k2mq9xd4htb", " 7K2M q9xd–4HTB\n", `https://relay.test/#pair=${code}`])
     assert.equal(formatCode(input), code);
+});
+
+test("a code is whole at 12 characters, and a recovery code at 28", () => {
+  const whole = [11, 12, 13, 27, 28].filter((length) => isWholeCode(formatCode("a".repeat(length))));
+  assert.deepEqual(whole, [12, 28]);
 });
 
 test("after a lost answer, every try repeats the request id", async (t) => {

@@ -7,6 +7,7 @@ import { isProblem, Problem, request } from "./http";
 export const deviceKey = "device";
 const attemptKey = "pairing";
 const codeLength = 12;
+const recoveryCodeLength = 28;
 const retries = 2;
 
 interface Attempt {
@@ -18,14 +19,14 @@ interface Attempt {
 /** Puts a typed code, or a pasted pairing link, in the form 7K2M-Q9XD-4HTB. */
 export function formatCode(input: string): string {
   const characters = input
-    .replace(/^.*#pair=/, "")
+    .replace(/^.*#pair=|&.*$/g, "")
     .toUpperCase()
     .replace(/[^A-Z0-9]/g, "");
-  return characters.slice(0, codeLength).replace(/(.{4})(?=.)/g, "$1-");
+  return characters.slice(0, recoveryCodeLength).replace(/(.{4})(?=.)/g, "$1-");
 }
 
 export function isWholeCode(code: string): boolean {
-  return code.replaceAll("-", "").length === codeLength;
+  return [codeLength, recoveryCodeLength].includes(code.replaceAll("-", "").length);
 }
 
 /** The code of an attempt that got no answer. The relay may have taken it, so only this browser can finish. */

@@ -22,7 +22,9 @@ export class LiveSession {
     (cause) => {
       const refusal = isRefusal(cause, "not_found", "permission_denied") ? cause : undefined;
       this.link.set({ up: false, refusal });
-      if (refusal) this.stop();
+      if (!refusal) return;
+      this.state.set(undefined);
+      this.stop();
     },
   );
 

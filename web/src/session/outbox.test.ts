@@ -70,7 +70,7 @@ test("a prompt is never resent under another credential, where it could run twic
   outbox.flush();
   await settle();
   assert.deepEqual(sent, []);
-  assert.match(outbox.entries.value[0].refusal, /paired again/);
+  assert.match(outbox.entries.value[0].refusal, /earlier pairing/);
 });
 
 test("a prompt that cannot be saved is handed back unsent", (t) => {

@@ -15,7 +15,7 @@ export interface Entry {
   id: string;
   session: string;
   text: string;
-  /** The device that wrote it. A desktop knows a submission id only under that credential. */
+  /** The device or guest that wrote it. A desktop knows a submission id only under that credential. */
   device: string;
   order: number;
   /** The desktop has it. The entry stays in memory until the session shows the prompt, so that it never blinks out. */
@@ -39,7 +39,7 @@ export class Outbox {
     private readonly device: string,
     private readonly submit: (entry: Entry) => Promise<Admission>,
   ) {
-    const refusal = "This was written before the device was paired again. Check whether it ran before you resend it.";
+    const refusal = "This was written under an earlier pairing or link. Check whether it ran before you resend it.";
     const entries = saved.list<Entry>(keyPrefix).sort((a, b) => a.order - b.order);
     this.entries = new Store(entries.map((entry) => (entry.device === device ? entry : { ...entry, refusal })));
   }

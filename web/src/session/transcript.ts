@@ -4,7 +4,7 @@ import type { Message, Page, SessionEvent } from "./wire";
 export function applyToRows(page: Page, { type, payload, seq }: SessionEvent): Message[] {
   switch (type) {
     case "message.start":
-      return put(page, { row_id: seq, role: "user", ...payload.input });
+      return put(page, { row_id: seq, role: "user", ...payload.input, sender: payload.sender });
     case "message.delta":
     case "reasoning.delta": {
       const { row_id, text } = payload;

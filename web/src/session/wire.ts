@@ -21,6 +21,7 @@ export interface Message {
   text: string;
   display_kind?: "reasoning" | "failed" | "interrupted";
   submission_id?: string;
+  sender?: string;
   tool?: Tool;
 }
 
@@ -63,6 +64,7 @@ export interface Settlement {
 export interface Info {
   agent: string;
   project: string;
+  /** Kept from guests, as is `agent_error`. */
   cwd: string;
   title: string;
   lazy: boolean;
@@ -89,7 +91,7 @@ export interface Snapshot extends Page, Queue {
 }
 
 export type SessionEvent = { session_id: string; seq: number } & (
-  | { type: "message.start"; payload: { input: { text: string; submission_id: string } } }
+  | { type: "message.start"; payload: { input: { text: string; submission_id: string }; sender: string } }
   | { type: "message.delta" | "reasoning.delta"; payload: { text: string; row_id: number } }
   | { type: "message.complete"; payload: { status?: string; failure_reason?: string } }
   | { type: "tool.start" | "tool.update" | "tool.complete"; payload: Tool & { row_id: number } }

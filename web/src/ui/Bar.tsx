@@ -1,17 +1,24 @@
+import type { ComponentChildren } from "preact";
 import { links } from "../lib/route";
+import { useIsGuest } from "./audience";
 import { Icon } from "./Icon";
 
-/** The top of a screen that lies over the list of sessions. */
-export function Bar({ title, subtitle }: { title: string; subtitle?: string }) {
+/** The top of a screen that lies over the list of sessions, or for a guest over nothing. Children go at its end. */
+export function Bar({ title, subtitle, children }: { title: string; subtitle?: string; children?: ComponentChildren }) {
   return (
     <header class="bar">
-      <a class="icon-button back" href={links.home} aria-label="Back to sessions">
-        <Icon name="back" />
-      </a>
+      {useIsGuest() ? (
+        <img src="/icon.svg" alt="Tailgate" width={28} height={28} />
+      ) : (
+        <a class="icon-button back" href={links.home} aria-label="Back to sessions">
+          <Icon name="back" />
+        </a>
+      )}
       <div class="bar-text">
         <h1 dir="auto">{title}</h1>
         {subtitle && <p>{subtitle}</p>}
       </div>
+      {children}
     </header>
   );
 }

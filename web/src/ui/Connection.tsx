@@ -3,6 +3,7 @@ import { links } from "../lib/route";
 import { moment } from "../lib/time";
 import type { Host } from "../relay/directory";
 import type { RelayLink } from "../relay/feed";
+import { useIsGuest } from "./audience";
 import { useApp } from "./context";
 import { Empty, Loading } from "./Empty";
 import { useHeldFor, useStore } from "./hooks";
@@ -20,10 +21,14 @@ export interface Trouble {
   unpaired?: boolean;
 }
 
+const offline: Trouble = { title: "This device is offline", advice: "Tailgate reconnects by itself." };
+
 /** Names the nearest hop that has been down for a while. Given a desktop, it looks as far as that. */
 export function useTrouble(host?: Host, hostLinked = true): Trouble | undefined {
   const link = useStore(useApp().feed.link);
-  const trouble = relayTrouble(link) ?? (host && hostTrouble(host, hostLinked));
+  const trouble = useIsGuest()
+    ? guestTrouble(link, host, hostLinked)
+    : (relayTrouble(link) ?? (host && hostTrouble(host, hostLinked)));
   return useHeldFor(trouble !== undefined, graceMs) ? trouble : undefined;
 }
 
@@ -33,13 +38,24 @@ function relayTrouble({ up, problem }: RelayLink): Trouble | undefined {
     return { title: "The relay does not accept this device", advice: problem.message, unpaired: true };
   }
   if (problem) return { title: "The relay has a problem", advice: problem.message };
-  if (!navigator.onLine) return { title: "This device is offline", advice: "Tailgate reconnects by itself." };
+  if (!navigator.onLine) return offline;
   return { title: "Can’t reach the relay", advice: "Is Tailscale on, and is `tailgate up` running?" };
 }
 
 function hostTrouble({ name, online, last_seen }: Host, linked: boolean): Trouble | undefined {
   if (!online) return { title: `${name} is offline`, advice: `Asleep or stopped since ${moment(last_seen)}.` };
   return linked ? undefined : { title: `Reconnecting to ${name}…`, advice: "The relay is up." };
+}
+
+/** A guest may have no Tailscale and knows of no relay, so all beyond their own device is the owner's. */
+function guestTrouble({ up, problem }: RelayLink, host: Host | undefined, linked: boolean): Trouble | undefined {
+  const advice = "This page reconnects by itself.";
+  if (!up && !navigator.onLine) return offline;
+  if (!up) return { title: "Can’t reach the owner’s computer", advice: problem?.message ?? advice };
+  if (host?.online === false) {
+    return { title: "The owner’s computer is offline", advice: `Last seen ${moment(host.last_seen)}. ${advice}` };
+  }
+  return linked ? undefined : { title: "Reconnecting…", advice: "What you see may be out of date." };
 }
 
 /** A strip above content that may be out of date. */

@@ -2,8 +2,16 @@ import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { Icon } from "./Icon";
 
+interface Props {
+  title: string;
+  /** For a form or a question, which would be lost in the width that code needs. */
+  narrow?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
 /** A modal that rises from the bottom of a phone, and sits in the middle of a wide screen. */
-export function Sheet({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }) {
+export function Sheet({ title, narrow, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
@@ -12,7 +20,7 @@ export function Sheet({ title, onClose, children }: { title: string; onClose(): 
     // biome-ignore lint/a11y/useKeyWithClickEvents: the click is on the backdrop, and Escape does the same
     <dialog
       ref={dialog}
-      class="sheet"
+      class={narrow ? "sheet narrow" : "sheet"}
       aria-labelledby={heading}
       onClose={onClose}
       onClick={(event) => event.target === dialog.current && close()}

@@ -5,8 +5,8 @@ import { Empty } from "./Empty";
 import { Home } from "./home/Home";
 import { NewSession } from "./home/NewSession";
 import { Icon } from "./Icon";
-import { Settings } from "./Settings";
 import { Session } from "./session/Session";
+import { Settings } from "./settings/Settings";
 
 /** Two panes: the tabs, and what they open. A phone shows one at a time. */
 export function Shell({ route }: { route: Route }) {

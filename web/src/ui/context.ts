@@ -1,18 +1,29 @@
 import { createContext } from "preact";
-import { useContext } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
 import type { App } from "../app";
-import type { Directory } from "../relay/directory";
+import type { Access } from "../relay/access";
+import { type Directory, tellApart } from "../relay/directory";
 import { useStore } from "./hooks";
 
 export const AppContext = createContext<App | undefined>(undefined);
 
 export function useApp(): App {
   const app = useContext(AppContext);
-  if (!app) throw new Error("useApp was called outside the paired app");
+  if (!app) throw new Error("useApp was called outside the app");
   return app;
+}
+
+/** Guests have none. */
+export const AccessContext = createContext<Access | undefined>(undefined);
+
+export function useAccess(): Access {
+  const access = useContext(AccessContext);
+  if (!access) throw new Error("useAccess was called outside a paired device");
+  return access;
 }
 
 /** The live directory, or undefined while it has never loaded. */
 export function useDirectory(): Directory | undefined {
-  return useStore(useApp().feed.directory);
+  const directory = useStore(useApp().feed.directory);
+  return useMemo(() => directory && { ...directory, hosts: tellApart(directory.hosts) }, [directory]);
 }

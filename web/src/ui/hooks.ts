@@ -4,6 +4,7 @@ import type { Saved } from "../lib/saved";
 import type { Store } from "../lib/store";
 import { Problem } from "../relay/http";
 import { Refusal } from "../session/rpc";
+import { useIsGuest } from "./audience";
 
 /** Returns a store's value, and renders again when it changes: at most once a frame, however fast an agent streams. */
 export function useStore<T>(store: Store<T>): T {
@@ -76,19 +77,21 @@ export interface Action {
 /** Tracks work that a tap starts. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({ busy: false });
+  const guest = useIsGuest();
   const run = async (work: () => unknown) => {
     setState({ busy: true });
     try {
       await work();
       setState({ busy: false });
     } catch (error) {
-      setState({ busy: false, error: explain(error) });
+      setState({ busy: false, error: explain(error, guest) });
     }
   };
   return { ...state, run };
 }
 
-function explain(error: unknown): string {
+function explain(error: unknown, guest: boolean): string {
   if (error instanceof Problem || error instanceof Refusal) return error.message;
+  if (guest) return "There was no answer. Check your connection, then try again.";
   return "The relay did not answer. Check that Tailscale is on, then try again.";
 }

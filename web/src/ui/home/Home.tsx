@@ -1,5 +1,5 @@
 import { links } from "../../lib/route";
-import { age } from "../../lib/time";
+import { age, moment } from "../../lib/time";
 import { type Directory, groupSessions, type Host, type SessionCard } from "../../relay/directory";
 import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
 import { useDirectory } from "../context";
@@ -72,7 +72,6 @@ const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Approve
 
 function Card({ session, host, current, now }: { session: SessionCard; host?: Host; current: boolean; now: number }) {
   const { id, title, state, last_line, project, agent, last_active_at } = session;
-  const desktop = host && (host.online ? host.name : `${host.name} (offline)`);
   return (
     <a class="card" href={links.session(id)} data-state={state} aria-current={current ? "page" : undefined}>
       <span class="card-title" dir="auto">
@@ -84,7 +83,12 @@ function Card({ session, host, current, now }: { session: SessionCard; host?: Ho
           {needs[state] && <strong>{needs[state]}</strong>} <bdi>{last_line}</bdi>
         </span>
       )}
-      <span class="card-place">{[project, agent, desktop].filter(Boolean).join(" · ")}</span>
+      <span class="card-place">{[project, agent, host?.name].filter(Boolean).join(" · ")}</span>
+      {host?.online === false && (
+        <span class="card-place card-offline">
+          <Icon name="offline" /> Offline · last seen {moment(host.last_seen)}
+        </span>
+      )}
     </a>
   );
 }

@@ -1,24 +1,27 @@
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { deviceName, isInstalled, isIOS } from "../../lib/platform";
 import { links, redirect } from "../../lib/route";
 import type { Saved } from "../../lib/saved";
 import type { Device } from "../../relay/client";
+import type { Revocation } from "../../relay/credentials";
 import { formatCode, isWholeCode, pair, unfinishedCode } from "../../relay/pairing";
+import { unsavedAdvice } from "../access/words";
 import { CopyButton } from "../CopyButton";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
 import { Icon, Spinner } from "../Icon";
+import { Welcome } from "../Welcome";
 
 interface Props {
   saved: Saved;
   /** The code in the address bar, if a pairing link is open. */
   linkCode?: string;
-  revoked: boolean;
+  /** Set if this browser has just lost its pairing. */
+  removal?: Revocation;
   onPaired(device: Device): void;
 }
 
-export function Pairing({ saved, linkCode = "", revoked, onPaired }: Props) {
+export function Pairing({ saved, linkCode = "", removal, onPaired }: Props) {
   const [code, setCode] = useState(() => unfinishedCode(saved) ?? "");
   const [name, setName] = useState(() => deviceName(navigator, isInstalled()));
   const action = useAction();
@@ -38,22 +41,23 @@ export function Pairing({ saved, linkCode = "", revoked, onPaired }: Props) {
 
   if (installFirst) return <InstallFirst code={linked} onContinue={() => submit(linked)} />;
   return (
-    <Welcome title={revoked ? "This device was removed" : "Pair this device"}>
+    <Welcome title={removal ? "This device was removed" : "Pair this device"}>
       <p>
-        {revoked && "Its access was revoked, and all that Tailgate kept here has been erased. "}
+        {removal && "Its access was revoked, and all that Tailgate kept here has been erased. "}
         Run <code>tailgate pair</code> on your computer, then {isInstalled() ? "enter" : "scan or type"} the code that
-        it shows.
+        it shows. A recovery code works here too.
       </p>
+      {removal?.saved === false && <p class="caution">{unsavedAdvice}</p>}
       <form
         onSubmit={(event) => {
           event.preventDefault();
           submit(formatCode(code));
         }}
       >
-        <label>
+        <label class="field">
           Pairing code
           <input
-            class="pairing-code"
+            class={code.length > 20 ? "pairing-code long" : "pairing-code"}
             value={code}
             placeholder="XXXX-XXXX-XXXX"
             autocomplete="one-time-code"
@@ -63,7 +67,7 @@ export function Pairing({ saved, linkCode = "", revoked, onPaired }: Props) {
             onInput={(event) => setCode(event.currentTarget.value)}
           />
         </label>
-        <label>
+        <label class="field">
           Device name
           <input
             value={name}
@@ -103,17 +107,5 @@ function InstallFirst({ code, onContinue }: { code: string; onContinue(): void }
         Continue in this browser
       </button>
     </Welcome>
-  );
-}
-
-function Welcome({ title, children }: { title: string; children: ComponentChildren }) {
-  return (
-    <main class="welcome">
-      <div>
-        <img src="/icon.svg" alt="Tailgate" width={56} height={56} />
-        <h1>{title}</h1>
-        {children}
-      </div>
-    </main>
   );
 }

@@ -1,26 +1,34 @@
-import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
 import { failedPrompt } from "../../session/transcript";
-import { useApp } from "../context";
 import { Empty } from "../Empty";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
-import { Spinner } from "../Icon";
+import { Icon, Spinner } from "../Icon";
 import { Prose } from "../text/Prose";
 
 interface Props {
-  session: LiveSession;
   state: SessionState;
   /** Nothing of this session's is in the outbox. */
   idle: boolean;
+  /** The turn is held up by a choice that this reader cannot see. */
+  awaitingOwner?: boolean;
+  /** Absent for a reader who may only watch. */
+  onSend?(text: string): void;
 }
 
 /** The end of the transcript: what the agent is doing, or what can be done about its failure. */
-export function Progress({ session, state, idle }: Props) {
-  const { outbox } = useApp();
+export function Progress({ state, idle, awaitingOwner, onSend }: Props) {
   const resending = useAction();
   const { agent, agent_error, approvals, lazy, messages, pending, running } = state;
 
+  if (awaitingOwner) {
+    return (
+      <p class="step awaiting" role="status">
+        <Icon name="clock" />
+        Waiting for the owner
+      </p>
+    );
+  }
   if (approvals.length > 0 || pending.some(({ status }) => status === "unknown")) return null;
   if (running || (lazy && pending.length > 0)) {
     return (
@@ -41,9 +49,9 @@ export function Progress({ session, state, idle }: Props) {
           <Prose text={agent_error} />
         </div>
       )}
-      {failed !== undefined && (
+      {failed !== undefined && onSend && (
         <div class="row">
-          <button type="button" class="button" onClick={() => resending.run(() => outbox.add(session.id, failed))}>
+          <button type="button" class="button" onClick={() => resending.run(() => onSend(failed))}>
             Send again
           </button>
           <Failure message={resending.error} />
@@ -51,7 +59,7 @@ export function Progress({ session, state, idle }: Props) {
       )}
       {messages.length === 0 && !agent_error && (
         <Empty icon="spark" title="Nothing has been said yet">
-          <p>Tell {agent} what to do.</p>
+          <p>{onSend ? `Tell ${agent} what to do.` : "The conversation appears here as it happens."}</p>
         </Empty>
       )}
     </>

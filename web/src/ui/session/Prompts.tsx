@@ -20,8 +20,14 @@ export function Bubble({ text, children }: { text: string; children?: ComponentC
   );
 }
 
+interface QueuedProps {
+  session: LiveSession;
+  prompt: PendingPrompt;
+  cancellable: boolean;
+}
+
 /** A prompt that the desktop has, and the agent does not yet. */
-export function QueuedPrompt({ session, prompt }: { session: LiveSession; prompt: PendingPrompt }) {
+export function QueuedPrompt({ session, prompt, cancellable }: QueuedProps) {
   const action = useAction();
   const cancel = () => session.call("prompt.cancel", { session_id: session.id, admission_id: prompt.admission_id });
   return (
@@ -29,9 +35,11 @@ export function QueuedPrompt({ session, prompt }: { session: LiveSession; prompt
       <Bubble text={prompt.text_truncated ? `${prompt.text}…` : prompt.text}>
         <Icon name="clock" />
         Queued
-        <button type="button" disabled={action.busy} onClick={() => action.run(cancel)}>
-          Cancel
-        </button>
+        {cancellable && (
+          <button type="button" disabled={action.busy} onClick={() => action.run(cancel)}>
+            Cancel
+          </button>
+        )}
       </Bubble>
       <Failure message={action.error} />
     </div>

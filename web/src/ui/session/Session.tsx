@@ -1,128 +1,68 @@
-import { useLayoutEffect, useMemo } from "preact/hooks";
-import { onWake } from "../../lib/platform";
 import { links } from "../../lib/route";
-import { hostOf } from "../../relay/directory";
-import type { LiveSession } from "../../session/live";
-import { isRefusal } from "../../session/rpc";
 import { Bar } from "../Bar";
-import { Composer } from "../Composer";
-import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
-import { useApp, useDirectory } from "../context";
 import { Empty } from "../Empty";
-import { Failure } from "../Failure";
-import { useAction, useSaved, useStore } from "../hooks";
+import { Share } from "../share/Share";
+import { Prose } from "../text/Prose";
 import { ApprovalCard, Receipt } from "./Approval";
+import { Conversation } from "./Conversation";
 import { CutOff } from "./CutOff";
-import { Progress } from "./Progress";
-import { OutboxPrompt, QueuedPrompt } from "./Prompts";
-import { Scroller } from "./Scroller";
-import { Transcript } from "./Transcript";
+import { type OpenSession, useLiveSession } from "./useLiveSession";
 
+/** A session as a paired device sees it. */
 export function Session({ id }: { id: string }) {
-  const { saved, outbox } = useApp();
-  const session = useLiveSession(id);
-  const state = useStore(session.state);
-  const link = useStore(session.link);
-  const unconfirmed = useStore(outbox.entries).filter((entry) => entry.session === id);
-  const [draft = "", setDraft] = useSaved<string>(saved, `draft:${id}`);
-  const sending = useAction();
-  const stopping = useAction();
-
-  const directory = useDirectory();
-  const card = directory?.sessions.find((card) => card.id === id);
-  const host = directory?.hosts.find((host) => host.id === hostOf(id));
-  const trouble = useTrouble(host, link.up);
-  const { title, project, agent = "the agent" } = { ...card, ...state };
-  const gone = link.refusal?.message ?? (directory && !host ? "Its desktop does not belong to this relay." : undefined);
-
-  const send = () =>
-    sending.run(() => {
-      outbox.add(id, draft.trim());
-      setDraft(undefined);
-    });
-  const stop = (execution_generation: number) =>
-    stopping.run(() =>
-      session.call("session.interrupt", { session_id: id, execution_generation }).catch((error) => {
-        // The turn ended by itself, which is as good.
-        if (!isRefusal(error, "stale_generation")) throw error;
-      }),
-    );
-
+  const open = useLiveSession(id);
+  const { session, state, card, host, title, project, agent } = open;
+  const absence = whyGone(open);
   const approval = state?.approvals[0];
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
-  const place = [project, (state ?? card)?.agent, host?.name].filter(Boolean).join(" · ");
   return (
     <>
-      <Bar title={title || (state || card ? "Untitled session" : "Session")} subtitle={place} />
-      {state && !gone && <TroubleNotice trouble={trouble} />}
-      <Scroller sent={unconfirmed.at(-1)?.id}>
-        {gone ? (
-          <Gone reason={gone} />
-        ) : state ? (
-          <Transcript session={session} state={state} />
-        ) : (
-          <Awaiting trouble={trouble} />
+      <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
+        {card && !absence && <Share session={id} />}
+      </Bar>
+      <Conversation open={open} gone={absence && <Gone {...absence} />}>
+        {approval && (
+          <ApprovalCard
+            key={approval.prompt_id}
+            session={session}
+            approval={approval}
+            others={state.approvals.length - 1}
+            desktop={host?.name}
+            folder={state.cwd}
+          />
         )}
-        {state && !gone && <Progress session={session} state={state} idle={unconfirmed.length === 0} />}
-        {state?.pending
-          .filter(({ status }) => status === "queued")
-          .map((prompt) => (
-            <QueuedPrompt key={prompt.input_id} session={session} prompt={prompt} />
-          ))}
-        {unconfirmed.map((entry) => (
-          <OutboxPrompt
-            key={entry.id}
-            entry={entry}
-            onEdit={gone ? undefined : () => setDraft([draft, entry.text].filter(Boolean).join("\n\n"))}
-          />
-        ))}
-      </Scroller>
-      {!gone && (
-        <div class="dock column">
-          {approval && (
-            <ApprovalCard
-              key={approval.prompt_id}
-              session={session}
-              approval={approval}
-              others={state.approvals.length - 1}
-              desktop={host?.name}
-              folder={state.cwd}
-            />
-          )}
-          {!approval && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
-          {cutOff && <CutOff key={cutOff.admission_id} session={session} prompt={cutOff} />}
-          <Failure message={sending.error ?? (state?.running ? stopping.error : undefined)} />
-          <Composer
-            text={draft}
-            placeholder={`Message ${agent}`}
-            busy={stopping.busy && draft.trim() === ""}
-            onInput={(text) => setDraft(text || undefined)}
-            onSend={send}
-            onStop={state?.running ? () => stop(state.execution_generation) : undefined}
-          />
-        </div>
-      )}
+        {!approval && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
+        {cutOff && <CutOff key={cutOff.admission_id} session={session} prompt={cutOff} />}
+      </Conversation>
     </>
   );
 }
 
-function useLiveSession(id: string): LiveSession {
-  const app = useApp();
-  const session = useMemo(() => app.session(id), [app, id]);
-  useLayoutEffect(() => {
-    session.resync();
-    const stops = [onWake(() => session.resync()), app.onReachable(() => session.hurry()), () => session.stop()];
-    return () => {
-      for (const stop of stops) stop();
-    };
-  }, [app, session]);
-  return session;
+interface Absence {
+  title: string;
+  advice: string;
 }
 
-function Gone({ reason }: { reason: string }) {
+function whyGone({ desktopRemoved, refusal, host }: OpenSession): Absence | undefined {
+  if (desktopRemoved) {
+    return {
+      title: "Its desktop was removed",
+      advice: "This session is on a desktop that no longer belongs to this relay.",
+    };
+  }
+  if (refusal?.reason === "not_found") {
+    const advice = `If it is still on ${host?.name ?? "its desktop"}, run \`tailgate session share\` there to bring it back.`;
+    return { title: "This session is no longer shared", advice };
+  }
+  return refusal && { title: "This session is not available", advice: refusal.message };
+}
+
+function Gone({ title, advice }: Absence) {
   return (
-    <Empty icon="alert" title="This session is not available">
-      <p>{reason}</p>
+    <Empty icon="alert" title={title}>
+      <p>
+        <Prose text={advice} />
+      </p>
       <a class="button" href={links.home}>
         Show all sessions
       </a>

@@ -1,7 +1,8 @@
-import { useMemo } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
 import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
 import type { Message } from "../../session/wire";
+import { AccessContext } from "../context";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
 import { Icon, Spinner } from "../Icon";
@@ -41,9 +42,16 @@ function Row({ row, live }: { row: Message; live: boolean }) {
   return useMemo(() => <div class={`row row-${row.display_kind ?? row.role}`}>{content(row, live)}</div>, [row, live]);
 }
 
-function content({ role, display_kind, text, tool }: Message, live: boolean) {
+function content({ role, display_kind, text, tool, sender }: Message, live: boolean) {
   if (tool) return <ToolCall tool={tool} live={live} />;
-  if (role === "user") return <Bubble text={text}>{live && "Running"}</Bubble>;
+  if (role === "user") {
+    return (
+      <Bubble text={text}>
+        <Sender name={sender} />
+        {live && "Running"}
+      </Bubble>
+    );
+  }
   switch (display_kind) {
     case "reasoning":
       return (
@@ -68,4 +76,10 @@ function content({ role, display_kind, text, tool }: Message, live: boolean) {
     default:
       return role === "assistant" ? <Markdown text={text} /> : <p class="aside">{text}</p>;
   }
+}
+
+/** Whoever answers an approval should know when the prompt behind it was somebody else's. */
+function Sender({ name }: { name?: string }) {
+  const me = useContext(AccessContext)?.me.value;
+  return me && name && name !== me.name ? <bdi class="sender">{name}</bdi> : null;
 }

@@ -1,12 +1,17 @@
 import { useEffect, useState } from "preact/hooks";
-import { moment } from "../lib/time";
-import type { Path } from "../relay/http";
-import { TroubleNotice, useTrouble } from "./Connection";
-import { useApp, useDirectory } from "./context";
-import { useStore } from "./hooks";
+import { moment } from "../../lib/time";
+import type { Path } from "../../relay/http";
+import { Unpair } from "../access/Revoke";
+import { TroubleNotice, useTrouble } from "../Connection";
+import { useAccess, useApp, useDirectory } from "../context";
+import { useStore } from "../hooks";
+import { Credentials } from "./Credentials";
 
 export function Settings() {
-  const me = useFetched<{ name: string; person: string }>("/v1/me");
+  const access = useAccess();
+  const me = useStore(access.me);
+  // No event tells of a credential's every use.
+  useEffect(() => access.refresh(), [access]);
   const health = useFetched<{ version: string }>("/v1/health");
   const hosts = useDirectory()?.hosts;
   const { up } = useStore(useApp().feed.link);
@@ -22,6 +27,8 @@ export function Settings() {
           <Fact name="Name" value={me?.name} />
           <Fact name="Person" value={me?.person} />
         </dl>
+        <Unpair />
+        <Credentials manager={me?.manager === true} />
         <h2 class="caption">Desktops</h2>
         <dl>
           {hosts?.map(({ id, name, online, last_seen }) => (

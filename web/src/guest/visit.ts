@@ -1,0 +1,96 @@
+import { randomId } from "../lib/id";
+import type { Saved } from "../lib/saved";
+import { Store } from "../lib/store";
+import type { Login } from "../relay/client";
+import type { Role } from "../relay/credentials";
+import { isProblem, request } from "../relay/http";
+
+const stageKey = "guest";
+const endings = ["revoked", "link_expired", "unauthenticated"] as const;
+
+export type Ending = (typeof endings)[number];
+
+/** What a guest gives for each token. */
+export interface Pass {
+  secret: string;
+  name?: string;
+  password?: string;
+}
+
+/** What a link opens. */
+export interface Grant {
+  session_id: string;
+  role: Role;
+  link_expires_at: string;
+}
+
+export interface Inside {
+  at: "inside";
+  /** Names this guest to the outbox, and starts the id of each of their prompts. */
+  id: string;
+  pass: Pass;
+  grant: Grant;
+}
+
+export interface Outside {
+  at: "outside";
+  pass: Pass;
+}
+
+export interface Ended {
+  at: "ended";
+  ending: Ending;
+  /** The guest's own prompts that the desktop never confirmed. */
+  unconfirmed: string[];
+}
+
+export function guestLogin(pass: Pass): Login {
+  return { path: "/v1/guest", body: pass, endedBy: [...endings] };
+}
+
+/** One tab's way through a guest link. It is given the tab's own storage, so nothing outlasts the tab. */
+export class Visit {
+  /** Undefined in a tab that has opened no link. */
+  readonly stage: Store<Outside | Inside | Ended | undefined>;
+
+  constructor(readonly saved: Saved) {
+    this.stage = new Store(saved.get(stageKey));
+  }
+
+  /** Starts on a link, unless it is the one that is open. */
+  open(secret: string): void {
+    const stage = this.stage.value;
+    if (secret === "") this.end("unauthenticated");
+    else if (!stage || stage.at === "ended" || stage.pass.secret !== secret)
+      this.#go({ at: "outside", pass: { secret } });
+  }
+
+  /** Returns what a pass opens. A refusal that is for good also ends the visit. */
+  async check(pass: Pass): Promise<Grant> {
+    const stage = this.stage.value;
+    try {
+      const { session_id, role, link_expires_at } = await (await request("/v1/guest", { body: pass })).json();
+      return { session_id, role, link_expires_at };
+    } catch (error) {
+      if (isProblem(error, ...endings) && this.stage.value === stage) this.end(error.code);
+      throw error;
+    }
+  }
+
+  async enter(pass: Pass): Promise<void> {
+    const stage = this.stage.value;
+    const grant = await this.check(pass);
+    if (this.stage.value === stage) this.#go({ at: "inside", id: randomId(), pass, grant });
+  }
+
+  /** Forgets the link, and all that was kept under it. */
+  end(code: string, unconfirmed: string[] = []): void {
+    this.saved.clear();
+    this.#go({ at: "ended", ending: endings.find((ending) => ending === code) ?? "unauthenticated", unconfirmed });
+  }
+
+  #go(stage: Outside | Inside | Ended): void {
+    this.saved.set(stageKey, stage);
+    this.stage.set(stage);
+  }
+}

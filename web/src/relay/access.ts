@@ -1,0 +1,150 @@
+import { Reconnector } from "../lib/reconnect";
+import type { Saved } from "../lib/saved";
+import { Store } from "../lib/store";
+import type { Client } from "./client";
+import {
+  applyCredential,
+  type Credential,
+  type CredentialEvent,
+  type GuestLink,
+  issuedBy,
+  type Me,
+  ofKind,
+  type PairedDevice,
+  type Reach,
+  type Revocable,
+  type Revocation,
+  type Role,
+} from "./credentials";
+import type { FeedEvent } from "./feed";
+
+const meKey = "me";
+const seenKey = "devices:seen";
+const collections = { device: "devices", guest: "links", token: "tokens" };
+
+export interface LinkRequest {
+  session_id: string;
+  role: Role;
+  ttl_seconds: number;
+  password?: string;
+}
+
+/** A link as it is first given, the only time that its address is. */
+export type NewLink = GuestLink & { url: string };
+
+export interface PairingCode {
+  url: string;
+  code: string;
+  reach: Reach;
+  expires_at: string;
+}
+
+/** Who this device is, and a live list of the credentials that it may see. */
+export class Access {
+  /** Undefined until the relay has first said. */
+  readonly me: Store<Me | undefined>;
+  /** Oldest first within each kind. Undefined until loaded. */
+  readonly credentials = new Store<Credential[] | undefined>(undefined);
+  /** Devices that were paired after this one, and that nobody here has acknowledged. */
+  readonly newcomers = new Store<PairedDevice[]>([]);
+  /** Whether a revocation made here could not be saved. */
+  readonly unsaved = new Store(false);
+
+  readonly #loader = new Reconnector(
+    (signal) => this.#load(signal),
+    () => {}, // the feed's notice explains a failure
+  );
+  /** Set during a load: events can overtake the lists, and are applied to them again. */
+  #overtakers?: CredentialEvent[];
+
+  constructor(
+    private readonly saved: Saved,
+    private readonly client: Pick<Client, "request" | "get" | "post">,
+    readonly deviceId: string,
+    private readonly onUnpaired: (revocation: Revocation) => void,
+  ) {
+    const me = saved.get<Me>(meKey);
+    this.me = new Store(me?.id === deviceId ? me : undefined);
+  }
+
+  /** Loads everything afresh, trying until that works. */
+  refresh(): void {
+    this.#loader.restart();
+  }
+
+  stop(): void {
+    this.#loader.stop();
+  }
+
+  receive(event: FeedEvent): void {
+    // A snapshot means that events may have been missed, and has no credentials itself.
+    if (event.type === "snapshot") this.refresh();
+    if (event.type === "credential") this.#apply(event);
+  }
+
+  async createLink(request: LinkRequest): Promise<NewLink> {
+    const { url, ...link } = await this.client.post<NewLink>("/v1/links", request);
+    // The feed may be down, or behind.
+    this.#apply({ type: "credential", data: link });
+    return { ...link, url };
+  }
+
+  createCode(): Promise<PairingCode> {
+    return this.client.post("/v1/pairing-codes", {});
+  }
+
+  async revoke({ kind, id }: Pick<Revocable, "kind" | "id">): Promise<void> {
+    const fallen = [id, ...issuedBy(this.credentials.value ?? [], id).map(({ id }) => id)];
+    const path = `/v1/${collections[kind]}/${encodeURIComponent(id)}` as const;
+    const revocation: Revocation = await (await this.client.request(path, { method: "DELETE" })).json();
+    if (fallen.includes(this.deviceId)) return this.onUnpaired(revocation);
+    if (!revocation.saved) this.unsaved.set(true);
+    if (this.credentials.value) this.#show(this.credentials.value.filter(({ id }) => !fallen.includes(id)));
+  }
+
+  acknowledge(device: PairedDevice): void {
+    this.saved.set(seenKey, [...this.#seen(), device.id]);
+    this.newcomers.set(this.newcomers.value.filter(({ id }) => id !== device.id));
+  }
+
+  async #load(signal: AbortSignal): Promise<void> {
+    const overtakers: CredentialEvent[] = [];
+    this.#overtakers = overtakers;
+    const me = this.me.value ?? (await this.client.get<Me>("/v1/me"));
+    signal.throwIfAborted();
+    this.saved.set(meKey, me);
+    this.me.set(me);
+
+    const names = me.manager ? ["devices", "links", "tokens"] : hasSessions(me) ? ["links"] : [];
+    const answers = await Promise.all(names.map((name) => this.client.get<Lists>(`/v1/${name}`)));
+    signal.throwIfAborted();
+    const { devices, recovery_codes, links, tokens }: Lists = Object.assign({}, ...answers);
+    const listed = [devices, recovery_codes, links, tokens].flatMap((list) => list ?? []);
+    this.#overtakers = undefined;
+    this.#show(overtakers.reduce(applyCredential, listed));
+    this.stop();
+  }
+
+  #apply(event: CredentialEvent): void {
+    this.#overtakers?.push(event);
+    if (this.credentials.value) this.#show(applyCredential(this.credentials.value, event));
+  }
+
+  #show(credentials: Credential[]): void {
+    this.credentials.set(credentials);
+    const devices = ofKind(credentials, "device");
+    const seen = this.#seen();
+    const later = devices.slice(devices.findIndex(({ id }) => id === this.deviceId) + 1);
+    this.newcomers.set(later.filter(({ id }) => !seen.includes(id)));
+  }
+
+  #seen(): string[] {
+    return this.saved.get<string[]>(seenKey) ?? [];
+  }
+}
+
+type Lists = Partial<Record<"devices" | "recovery_codes" | "links" | "tokens", Credential[]>>;
+
+export function hasSessions({ scopes }: Me): boolean {
+  return scopes.some((scope) => scope.startsWith("sessions:"));
+}

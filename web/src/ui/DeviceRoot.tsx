@@ -1,0 +1,106 @@
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { App } from "../app";
+import { links, type Route, redirect } from "../lib/route";
+import type { Saved } from "../lib/saved";
+import { keepUpToDate } from "../lib/updates";
+import { Access, hasSessions } from "../relay/access";
+import { Client, type Device, deviceLogin } from "../relay/client";
+import type { Revocation } from "../relay/credentials";
+import { Problem } from "../relay/http";
+import { deviceKey } from "../relay/pairing";
+import { Newcomer, Unsaved } from "./access/Notices";
+import { Awaiting, useTrouble } from "./Connection";
+import { AccessContext, AppContext, useAccess } from "./context";
+import { useStore } from "./hooks";
+import { NoApps } from "./NoApps";
+import { Pairing } from "./pair/Pairing";
+import { Shell } from "./Shell";
+
+/** Chooses between pairing and the app itself. */
+export function DeviceRoot({ saved, route }: { saved: Saved; route: Route }) {
+  const [device, setDevice] = useState(() => saved.get<Device>(deviceKey));
+  const [removal, setRemoval] = useState<Revocation>();
+  const [toast, setToast] = useState<string>();
+  useEffect(keepUpToDate, []);
+
+  const { app, access } = useMemo(() => {
+    if (!device) return {};
+    const forget = (revocation: Revocation) => {
+      const current = saved.get<Device>(deviceKey);
+      // A late refusal of an old credential must not wipe its successor.
+      if (current && current.device_id !== device.device_id) return;
+      if (current) saved.clear();
+      setDevice(undefined);
+      setRemoval((known) => (known?.saved === false ? known : revocation));
+    };
+    const client = new Client(deviceLogin(device), () => forget({ saved: true }));
+    const access = new Access(saved, client, device.device_id, forget);
+    return { access, app: new App(saved, client, device.device_id, (event) => access.receive(event)) };
+  }, [saved, device]);
+  useLayoutEffect(() => app?.start(), [app]);
+  useLayoutEffect(() => {
+    if (!access?.me.value) access?.refresh();
+    return () => access?.stop();
+  }, [access]);
+
+  // Another tab has paired, or has been revoked.
+  useEffect(() => {
+    const follow = ({ key }: StorageEvent) => {
+      if (key === deviceKey || key === null) setDevice(saved.get<Device>(deviceKey));
+    };
+    window.addEventListener("storage", follow);
+    return () => window.removeEventListener("storage", follow);
+  }, [saved]);
+
+  const code = route.screen === "pair" ? route.code : undefined;
+
+  // A link opened by a paired browser is spent only if the relay no longer takes the old credential.
+  useEffect(() => {
+    if (!app || code === undefined) return;
+    let current = true;
+    const stay = () => {
+      if (!current) return;
+      redirect(links.home);
+      setToast("This browser is already paired.");
+    };
+    app.client.get("/v1/me").then(stay, (error) => {
+      if (current && error instanceof Problem && error.status === 401) setDevice(undefined);
+      else stay();
+    });
+    return () => {
+      current = false;
+    };
+  }, [app, code]);
+
+  const onPaired = (device: Device) => {
+    setRemoval(undefined);
+    setDevice(device);
+  };
+  if (!app) return <Pairing saved={saved} linkCode={code} removal={removal} onPaired={onPaired} />;
+  return (
+    <AppContext.Provider value={app}>
+      <AccessContext.Provider value={access}>
+        <Paired key={device?.device_id} route={route} />
+      </AccessContext.Provider>
+      {toast && (
+        <p class="toast" role="status" onAnimationEnd={() => setToast(undefined)}>
+          {toast}
+        </p>
+      )}
+    </AppContext.Provider>
+  );
+}
+
+function Paired({ route }: { route: Route }) {
+  const me = useStore(useAccess().me);
+  const trouble = useTrouble();
+  if (!me) return <Awaiting trouble={trouble} />;
+  if (!hasSessions(me)) return <NoApps me={me} />;
+  return (
+    <div class="pane">
+      <Unsaved />
+      <Newcomer />
+      <Shell route={route} />
+    </div>
+  );
+}

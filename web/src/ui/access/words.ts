@@ -1,0 +1,48 @@
+// How credentials are described to the person who holds or revokes them.
+
+import { deadline, moment } from "../../lib/time";
+import type { Credential, GuestLink, Reach } from "../../relay/credentials";
+
+export const unsavedAdvice =
+  "The access has ended, but the relay could not save that, and keeps trying. Check its disk before it restarts, or the access may come back.";
+
+export const roleNames = { view: "Can watch", drive: "Can drive" };
+
+export const roleMeanings = {
+  view: "Guests read the whole conversation, tool output included, and can change nothing.",
+  drive:
+    "Guests read everything, send prompts and stop turns. The agent does for them whatever it may do without asking. Approvals stay with you.",
+};
+
+const reachNames: Record<Reach, string> = {
+  computer: "relay’s computer only",
+  tailnet: "tailnet only",
+  public: "anyone with the link",
+};
+
+export function linkTerms({ reach, has_password, expires_at }: GuestLink): string {
+  return line(`Until ${deadline(expires_at)}`, reachNames[reach], has_password && "password");
+}
+
+export function lastUse({ last_used_at }: Credential): string {
+  return last_used_at ? `Last used ${moment(last_used_at)}` : "Not used yet";
+}
+
+/** Names a credential inside a sentence. */
+export function mention(credential: Credential): string {
+  switch (credential.kind) {
+    case "device":
+      return credential.name;
+    case "guest":
+      return "guest link";
+    case "token":
+      return credential.name || "API token";
+    default:
+      return "recovery code";
+  }
+}
+
+/** Joins the facts that are there. */
+export function line(...facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,55 @@
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { App } from "../../app";
+import { guestLogin, type Inside, Visit } from "../../guest/visit";
+import { links, redirect } from "../../lib/route";
+import type { Saved } from "../../lib/saved";
+import { Client } from "../../relay/client";
+import { Audience } from "../audience";
+import { AppContext } from "../context";
+import { useStore } from "../hooks";
+import { Door } from "./Door";
+import { Farewell, NoLink } from "./Farewell";
+import { GuestSession } from "./GuestSession";
+
+/** All that a guest sees. `secret` is set only for the instant that the link is in the address bar. */
+export function GuestRoot({ saved, secret }: { saved: Saved; secret?: string }) {
+  const visit = useMemo(() => new Visit(saved), [saved]);
+  const stage = useStore(visit.stage);
+  useLayoutEffect(() => {
+    if (secret === undefined) return;
+    visit.open(secret);
+    redirect(links.guest);
+  }, [visit, secret]);
+
+  if (secret !== undefined) return null;
+  return (
+    <Audience.Provider value="guest">
+      {!stage && <NoLink />}
+      {stage?.at === "outside" && <Door key={stage.pass.secret} visit={visit} secret={stage.pass.secret} />}
+      {stage?.at === "inside" && <Connected key={stage.id} visit={visit} stage={stage} />}
+      {stage?.at === "ended" && <Farewell {...stage} />}
+    </Audience.Provider>
+  );
+}
+
+function Connected({ visit, stage }: { visit: Visit; stage: Inside }) {
+  const app = useMemo(() => {
+    const client = new Client(guestLogin(stage.pass), ({ code }) => {
+      if (visit.stage.value !== stage) return;
+      app.outbox.stop();
+      const unconfirmed = app.outbox.entries.value.filter(({ accepted }) => !accepted);
+      visit.end(
+        code,
+        unconfirmed.map(({ text }) => text),
+      );
+    });
+    const app: App = new App(visit.saved, client, stage.id);
+    return app;
+  }, [visit, stage]);
+  useLayoutEffect(() => app.start(), [app]);
+  return (
+    <AppContext.Provider value={app}>
+      <GuestSession grant={stage.grant} mark={stage.id} />
+    </AppContext.Provider>
+  );
+}

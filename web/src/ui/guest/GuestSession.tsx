@@ -1,0 +1,43 @@
+import type { Grant } from "../../guest/visit";
+import { deadline } from "../../lib/time";
+import { needsYou } from "../../relay/directory";
+import { Bar } from "../Bar";
+import { useDirectory } from "../context";
+import { Empty } from "../Empty";
+import { Icon } from "../Icon";
+import { Conversation } from "../session/Conversation";
+import { useLiveSession } from "../session/useLiveSession";
+
+/** The one session that a link opens. `mark` tells this guest's prompts from everyone else's. */
+export function GuestSession({ grant, mark }: { grant: Grant; mark: string }) {
+  const open = useLiveSession(grant.session_id);
+  const { card, refusal, title, project, agent } = open;
+  const unlisted = useDirectory() !== undefined && !card;
+  const gone = unlisted || refusal !== undefined;
+  const readOnly = grant.role !== "drive";
+  return (
+    <main class="pane">
+      {gone ? <Bar title="Session" /> : <Bar title={title} subtitle={[project, agent].filter(Boolean).join(" · ")} />}
+      <Conversation
+        open={open}
+        gone={gone && <Unshared />}
+        readOnly={readOnly}
+        awaitingOwner={card && needsYou(card)}
+        mark={mark}
+      >
+        <p class="receipt">
+          <Icon name={readOnly ? "eye" : "link"} />
+          {readOnly ? "Read-only" : "You are a guest"} · link ends {deadline(grant.link_expires_at)}
+        </p>
+      </Conversation>
+    </main>
+  );
+}
+
+function Unshared() {
+  return (
+    <Empty icon="link" title="This session is no longer shared">
+      <p>It has been cleared from this browser. Ask the owner to share it again.</p>
+    </Empty>
+  );
+}

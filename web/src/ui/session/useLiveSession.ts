@@ -1,0 +1,48 @@
+import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
+import { onWake } from "../../lib/platform";
+import { hostOf } from "../../relay/directory";
+import { useTrouble } from "../Connection";
+import { useApp, useDirectory } from "../context";
+import { useStore } from "../hooks";
+
+export type OpenSession = ReturnType<typeof useLiveSession>;
+
+/** Follows a session for as long as it is on the screen, along with what the directory says of it. */
+export function useLiveSession(id: string) {
+  const app = useApp();
+  const session = useMemo(() => app.session(id), [app, id]);
+  useLayoutEffect(() => {
+    session.resync();
+    const stops = [onWake(() => session.resync()), app.onReachable(() => session.hurry()), () => session.stop()];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, [app, session]);
+
+  const state = useStore(session.state);
+  const { up, refusal } = useStore(session.link);
+  const directory = useDirectory();
+  const card = directory?.sessions.find((card) => card.id === id);
+  const host = directory?.hosts.find((host) => host.id === hostOf(id));
+  const trouble = useTrouble(host, up);
+
+  // A session that is shared again comes back by itself.
+  const listed = card !== undefined;
+  useEffect(() => {
+    if (listed && session.link.value.refusal) session.resync();
+  }, [session, listed]);
+
+  const { title, project, agent } = { ...card, ...state };
+  return {
+    session,
+    state,
+    card,
+    host,
+    trouble,
+    refusal,
+    title: title || (state || card ? "Untitled session" : "Session"),
+    project,
+    agent,
+    desktopRemoved: directory !== undefined && !host,
+  };
+}

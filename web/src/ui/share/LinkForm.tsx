@@ -1,0 +1,77 @@
+import { useId, useState } from "preact/hooks";
+import type { NewLink } from "../../relay/access";
+import type { Role } from "../../relay/credentials";
+import { roleMeanings } from "../access/words";
+import { useAccess } from "../context";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Spinner } from "../Icon";
+
+const hour = 3600;
+const roles: Record<string, Role> = { Watch: "view", Drive: "drive" };
+const lifetimes = { "15 min": hour / 4, "1 hour": hour, "1 day": 24 * hour, "7 days": 7 * 24 * hour };
+
+export function LinkForm({ session, onMade }: { session: string; onMade(link: NewLink): void }) {
+  const access = useAccess();
+  const [role, setRole] = useState<Role>("view");
+  const [ttl_seconds, setLifetime] = useState(hour);
+  const [password, setPassword] = useState("");
+  const action = useAction();
+
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const request = { session_id: session, role, ttl_seconds, password: password || undefined };
+    void action.run(async () => onMade(await access.createLink(request)));
+  };
+  return (
+    <form class="link-form" onSubmit={submit}>
+      <div>
+        <Segments legend="Guests can" options={roles} value={role} onPick={setRole} />
+        <p class={role === "drive" ? "caution" : "hint"}>{roleMeanings[role]}</p>
+      </div>
+      <Segments legend="Link lasts" options={lifetimes} value={ttl_seconds} onPick={setLifetime} />
+      <label class="field">
+        Password
+        <input
+          value={password}
+          placeholder="Optional"
+          autocomplete="off"
+          autocapitalize="none"
+          autocorrect="off"
+          spellcheck={false}
+          onInput={(event) => setPassword(event.currentTarget.value)}
+        />
+      </label>
+      <Failure message={action.error} />
+      <button type="submit" class="button primary" disabled={action.busy}>
+        {action.busy && <Spinner />}
+        Create link
+      </button>
+    </form>
+  );
+}
+
+interface SegmentsProps<T> {
+  legend: string;
+  /** The values, by their labels. */
+  options: Record<string, T>;
+  value: T;
+  onPick(value: T): void;
+}
+
+function Segments<T>({ legend, options, value, onPick }: SegmentsProps<T>) {
+  const name = useId();
+  return (
+    <fieldset class="segments">
+      <legend>{legend}</legend>
+      <div>
+        {Object.entries(options).map(([label, option]) => (
+          <label key={label}>
+            <input type="radio" name={name} checked={option === value} onChange={() => onPick(option)} />
+            <span>{label}</span>
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}

@@ -1,0 +1,65 @@
+import { useState } from "preact/hooks";
+import type { NewLink } from "../../relay/access";
+import { ofKind } from "../../relay/credentials";
+import { Unsaved } from "../access/Notices";
+import { LinkRow } from "../access/Row";
+import { useAccess } from "../context";
+import { useStore } from "../hooks";
+import { Icon } from "../Icon";
+import { Sheet } from "../Sheet";
+import { LinkForm } from "./LinkForm";
+import { LinkReady } from "./LinkReady";
+
+/** The end of a session's header: who is watching, and the way to let someone. */
+export function Share({ session }: { session: string }) {
+  const credentials = useStore(useAccess().credentials) ?? [];
+  const [open, setOpen] = useState(false);
+  // It outlasts the sheet, since the relay gives a link's address only once.
+  const [made, setMade] = useState<NewLink>();
+
+  const links = ofKind(credentials, "guest").filter(({ session_id }) => session_id === session);
+  const watchers = links.flatMap(({ watchers }) => watchers ?? []).map(({ name }) => name);
+  const ready = links.some(({ id }) => id === made?.id) ? made : undefined;
+
+  return (
+    <>
+      {watchers.length > 0 && (
+        <button
+          type="button"
+          class="watching"
+          aria-label={`Watching now: ${watchers.join(", ")}`}
+          onClick={() => setOpen(true)}
+        >
+          <span>
+            <Icon name="eye" />
+            {watchers.length}
+            <bdi>{watchers.join(", ")}</bdi>
+          </span>
+        </button>
+      )}
+      <button type="button" class="icon-button" aria-label="Share" onClick={() => setOpen(true)}>
+        <Icon name="share" />
+      </button>
+      {open && (
+        <Sheet narrow title="Share this session" onClose={() => setOpen(false)}>
+          <Unsaved />
+          {ready ? (
+            <LinkReady link={ready} onAnother={() => setMade(undefined)} />
+          ) : (
+            <LinkForm session={session} onMade={setMade} />
+          )}
+          {links.length > 0 && (
+            <section class="live-links">
+              <h3 class="caption">Live links</h3>
+              <ul class="credentials">
+                {links.map((link) => (
+                  <LinkRow key={link.id} link={link} />
+                ))}
+              </ul>
+            </section>
+          )}
+        </Sheet>
+      )}
+    </>
+  );
+}
