@@ -24,7 +24,8 @@ func TestARevocationThatCannotBeSavedHoldsAndIsRetried(t *testing.T) {
 		secret, token := f.device(phone)
 		_, life, _ := f.Authenticate(token, phone.From)
 		f.exec(`CREATE TRIGGER full BEFORE INSERT ON credentials BEGIN SELECT raise(ABORT, 'disk full'); END`)
-		if f.revokeID(secret.DeviceID).Saved || f.revokeID(secret.DeviceID).Saved || life.Err() == nil {
+		first, repeat := f.revokeID(secret.DeviceID), f.revokeID(secret.DeviceID)
+		if first.Saved || repeat.Saved || life.Err() == nil {
 			f.t.Errorf("it was reported as saved, or its work goes on (%v)", life.Err())
 		}
 		f.want(api.Revoked, f.check(token, phone))

@@ -67,16 +67,16 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 	defer r.desktops.remove(id)
 	defer context.AfterFunc(d.connected, func() { _ = d.link.Close() })() // frees whatever waits on a frozen desktop
 
-	feed, err := d.ask(d.connected, http.MethodGet, fmt.Sprintf("%s?audited=%d", api.FeedPath, r.authority.Audited(id)), nil)
+	feed, err := d.ask(http.MethodGet, fmt.Sprintf("%s?audited=%d", api.FeedPath, r.authority.Audited(id)), nil)
 	if err != nil {
 		return fmt.Errorf("opening the feed: %w", err)
 	}
-	defer feed.Body.Close()
+	defer feed.Close()
 	publisher := r.directory.Publish(id, name)
 	defer publisher.Close()
 
-	lines, pace := bufio.NewScanner(feed.Body), rate.NewLimiter(feedItemsPerSecond, feedBurst)
-	lines.Buffer(nil, maxFeedLine)
+	lines, pace := bufio.NewScanner(feed), rate.NewLimiter(feedItemsPerSecond, feedBurst)
+	lines.Buffer(make([]byte, 1<<10), maxFeedLine)
 	for lines.Scan() && pace.WaitN(d.connected, 1+len(lines.Bytes())>>11) == nil {
 		var item api.FeedItem
 		if err := json.Unmarshal(lines.Bytes(), &item); err != nil {

@@ -1,11 +1,15 @@
 package relay
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"math"
 	"net"
 	"net/http"
 	"slices"
@@ -20,6 +24,7 @@ const (
 	// desktopHost is the host of requests through a tunnel, which leads to one place only.
 	desktopHost   = "desktop"
 	answerTimeout = 30 * time.Second
+	maxHeader     = 64 << 10
 	// probeTimeout is how long a connected desktop has to show that it is still there.
 	probeTimeout = 2 * time.Second
 )
@@ -41,25 +46,55 @@ func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop
 		MaxIdleConnsPerHost:    16,
 		IdleConnTimeout:        30 * time.Second,
 		ResponseHeaderTimeout:  answerTimeout,
-		MaxResponseHeaderBytes: 64 << 10,
+		MaxResponseHeaderBytes: maxHeader,
 	}}
 	d.connected, d.disconnect = context.WithCancel(ctx)
 	return d
 }
 
-// ask makes a request in the relay's own name. The caller closes the response.
-func (d *desktop) ask(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+desktopHost+path, bytes.NewReader(body))
+// ask makes a request in the relay's own name, on a stream of its own, and
+// returns the answer's body. The transport would do too, but would keep two
+// goroutines and their buffers for as long as each desktop's feed is open.
+func (d *desktop) ask(method, path string, body []byte) (_ io.ReadCloser, err error) {
+	req, err := http.NewRequestWithContext(d.connected, method, "http://"+desktopHost+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set(api.CallerHeader, `{"kind":"`+string(api.Relay)+`"}`)
-	resp, err := d.transport.RoundTrip(req)
-	if err == nil && resp.StatusCode != http.StatusOK {
-		_ = resp.Body.Close()
+	stream, err := d.link.Open(d.connected)
+	if err != nil {
+		return nil, err
+	}
+	answer := &answer{stream: stream, unwatch: context.AfterFunc(d.connected, func() { _ = stream.Close() })}
+	defer func() {
+		if err != nil {
+			_ = answer.Close()
+		}
+	}()
+	if err := errors.Join(stream.SetDeadline(time.Now().Add(answerTimeout)), req.Write(stream)); err != nil {
+		return nil, err
+	}
+	limited := &io.LimitedReader{R: stream, N: maxHeader}
+	resp, err := http.ReadResponse(bufio.NewReaderSize(limited, 1<<10), req) //nolint:bodyclose // Closing the stream does it, without reading to the end.
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the desktop answered %d", resp.StatusCode)
 	}
-	return resp, err
+	limited.N, answer.Reader = math.MaxInt64, resp.Body
+	return answer, stream.SetDeadline(time.Time{})
+}
+
+type answer struct {
+	io.Reader
+	stream  net.Conn
+	unwatch func() bool
+}
+
+func (a *answer) Close() error {
+	a.unwatch()
+	return a.stream.Close()
 }
 
 // cancelPrompts has the desktop drop what revoked credentials have queued. If
@@ -68,15 +103,13 @@ func (d *desktop) cancelPrompts(revoked []string) {
 	if len(revoked) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(d.connected, answerTimeout)
-	defer cancel()
 	body, _ := json.Marshal(revoked) // strings always encode
-	resp, err := d.ask(ctx, http.MethodPost, api.RevokedPath, body)
+	answer, err := d.ask(http.MethodPost, api.RevokedPath, body)
 	if err != nil {
 		d.disconnect()
 		return
 	}
-	_ = resp.Body.Close()
+	_ = answer.Close()
 }
 
 // desktops are the connected desktops, by host id.

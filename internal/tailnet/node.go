@@ -98,6 +98,7 @@ func Start(cfg Config) (*Node, error) {
 	server := &tsnet.Server{
 		Dir:        cfg.Dir,
 		Hostname:   cfg.Hostname,
+		Port:       steadyPort(cfg.Dir),
 		ControlURL: cfg.ControlURL,
 		AuthKey:    cfg.AuthKey,
 		Logf:       debugf(cfg.Log),

@@ -73,17 +73,31 @@ func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
 		return nil, err
 	}
 	cfg := muxConfig()
-	cfg.StreamCloseTimeout, cfg.AcceptBacklog = relayLinger, 32
+	cfg.StreamCloseTimeout, cfg.AcceptBacklog, cfg.EnableKeepAlive = relayLinger, 32, false
 	session, err := yamux.Client(carrier(conn), cfg)
 	if err != nil {
 		return nil, errors.Join(err, conn.CloseNow())
 	}
-	// A desktop has no business opening a stream, and each would cost memory.
-	go func() {
-		_, _ = session.Accept()
-		_ = session.Close()
-	}()
+	go supervise(session)
 	return link{session}, nil
+}
+
+// supervise hangs up on a desktop that falls silent, or that opens a stream,
+// which it has no business doing. One goroutine does both, in place of yamux's
+// keep-alive, because a relay has one for every desktop.
+func supervise(session *yamux.Session) {
+	defer session.Close()
+	for {
+		quiet, cancel := context.WithTimeout(context.Background(), pingInterval)
+		_, err := session.AcceptStreamWithContext(quiet)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return
+		}
+		if _, err := session.Ping(); err != nil {
+			return
+		}
+	}
 }
 
 // Dial opens the desktop's end of a tunnel to url. ctx bounds only the

@@ -86,7 +86,7 @@ func (c *control) netmap(req *tailcfg.MapRequest) (*tailcfg.MapResponse, <-chan 
 	if !c.opts.NoHTTPS {
 		res.DNSConfig.CertDomains = []string{hostname + "." + Domain}
 	}
-	res.Node.Capabilities = nil // the registry's own would allow Funnel regardless
+	res.Node.Capabilities = nil //nolint:staticcheck // The registry still fills it, and would allow Funnel regardless.
 	if !c.opts.NoFunnel {
 		for _, right := range []tailcfg.NodeCapability{tailcfg.CapabilityHTTPS, tailcfg.NodeAttrFunnel, tailcfg.CapabilityFunnelPorts + "?ports=443,8443,10000"} {
 			mak.Set(&res.Node.CapMap, right, nil)

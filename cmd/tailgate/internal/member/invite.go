@@ -31,7 +31,7 @@ type Invite struct {
 // Encode returns the invite as one word.
 func (i Invite) Encode() (string, error) {
 	i.ID = ""
-	encoded, err := json.Marshal(i)
+	encoded, err := json.Marshal(i) //nolint:gosec // Carrying the key is the point.
 	body := base64.RawURLEncoding.EncodeToString(encoded)
 	return invitePrefix + body + checksum(body), err
 }
