@@ -97,7 +97,10 @@ func (a *Authority) Audited(hostID string) int64 { return a.audit.last(hostID) }
 // Report adds an entry to a desktop's own book. It can speak only of what
 // happens on a desktop, is marked as the source, and cannot date it ahead.
 func (a *Authority) Report(hostID string, reported api.NumberedEntry) {
-	own := []api.Action{api.ActionApproved, api.ActionDenied, api.ActionShared, api.ActionUnshared, api.ActionStopped, api.ActionRefused}
+	own := []api.Action{
+		api.ActionApproved, api.ActionDenied, api.ActionAnswered, api.ActionSet, api.ActionShared,
+		api.ActionUnshared, api.ActionStopped, api.ActionDeleted, api.ActionRefused,
+	}
 	entry := reported.AuditEntry
 	entry.HostID = hostID
 	if now := sqlite.Now(); entry.At.After(now) {

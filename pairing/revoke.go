@@ -124,6 +124,19 @@ func (a *Authority) RevokedAmong(ids ...string) []string {
 	})
 }
 
+// Standing says why a credential no longer works, if it does not.
+func (a *Authority) Standing(id string) error {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	switch e, known := a.byID[id]; {
+	case id == api.DeskCaller().ID, known && e.live(sqlite.Now()):
+		return nil
+	case known && !e.RevokedAt.IsZero():
+		return api.Revoked.Errorf("It has been revoked.")
+	}
+	return api.TokenExpired.Errorf("It has expired.")
+}
+
 // sweepUntil polls the wall clock, since timers stand still while a laptop sleeps.
 func (a *Authority) sweepUntil(ctx context.Context) {
 	tick := time.NewTicker(sweepInterval)

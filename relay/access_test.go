@@ -50,6 +50,10 @@ var routeAccess = map[string]string{
 	"GET /v1/hosts/{host}/rpc":  readers,
 	"POST /v1/hosts/{host}/rpc": readers,
 
+	"GET /v1/held":         ownDrive + "other-host driver funnel-driver",
+	"GET /v1/held/{id}":    ownDrive + "other-host driver funnel-driver",
+	"DELETE /v1/held/{id}": ownDrive + "other-host driver funnel-driver",
+
 	"POST /v1/pairing-codes":  managers,
 	"GET /v1/devices":         managers,
 	"DELETE /v1/devices/{id}": managers + "friend partner", // each may revoke itself
@@ -84,6 +88,13 @@ var methodAccess = map[string]string{
 	"session.interrupt":      ownDrive + "driver funnel-driver",
 	"prompt.submit":          ownDrive + "driver funnel-driver",
 	"prompt.cancel":          ownDrive + "driver funnel-driver",
+	"session.steer":          ownDrive + "driver funnel-driver",
+	"session.redirect":       ownDrive + "driver funnel-driver",
+	"image.attach_bytes":     ownDrive + "driver funnel-driver",
+	"prompt.steer_queued":    ownDrive + "driver funnel-driver",
+	"prompt.replace_queued":  ownDrive + "driver funnel-driver",
+	"session.mutate":         ownDrive, // and its own check, for a mode or a model
+	"clarify.respond":        approvers,
 	"session.create":         ownDrive,
 	"session.stop":           ownDrive,
 	"prompt.resolve_unknown": ownDrive,

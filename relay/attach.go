@@ -86,6 +86,7 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 			return err
 		}
 		if item.Synced && listed != nil {
+			r.held.Kick(id)
 			listed()
 			listed = nil
 		}

@@ -16,6 +16,7 @@ func (r *Relay) revoked(credentials []api.Credential) {
 	if slices.ContainsFunc(credentials, func(c api.Credential) bool { return c.Kind == api.Desktop }) {
 		r.forgetRemovedHosts()
 	}
+	r.held.Sweep()
 	ids := make([]string, len(credentials))
 	for i, c := range credentials {
 		ids[i] = c.ID
@@ -42,8 +43,13 @@ func (r *Relay) revoked(credentials []api.Credential) {
 
 func (r *Relay) forgetRemovedHosts() {
 	for _, id := range r.authority.RemovedHosts() {
-		r.authority.RevokeLinks(r.directory.Remove(id))
+		r.forgetHost(id)
 	}
+}
+
+func (r *Relay) forgetHost(id string) {
+	r.authority.RevokeLinks(r.directory.Remove(id))
+	r.held.Abandon(id)
 }
 
 func (r *Relay) listEnrolments(caller api.Caller, _ struct{}) (map[string][]api.Enrolment, error) {
@@ -75,7 +81,7 @@ func (r *Relay) removeHost(w http.ResponseWriter, req *http.Request, caller api.
 		case host.Online:
 			return api.InvalidRequest.Errorf("That desktop is part of this relay's own process. Run `tailgate relay` in place of `tailgate up`, then remove it.")
 		}
-		r.authority.RevokeLinks(r.directory.Remove(id))
+		r.forgetHost(id)
 	}
 	return httpx.WriteJSON(w, revocation)
 }

@@ -26,6 +26,8 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 	defer changes.Close()
 	credentials := r.authority.Watch()
 	defer credentials.Close()
+	requests := r.held.Watch()
+	defer requests.Close()
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 
@@ -40,6 +42,16 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 			events = nil
 			for _, c := range r.authority.Describe(caller, credentials.Take()) {
 				events = append(events, directory.Event{Name: "credential", Data: c})
+			}
+		case <-requests.Ready:
+			events = nil
+			for _, change := range requests.Take() {
+				if change.Sender != caller.ID {
+					continue
+				}
+				if h, err := r.held.Get(caller, change.ID); err == nil {
+					events = append(events, directory.Event{Name: "held", Data: h})
+				}
 			}
 		case <-ping.C:
 			events = []directory.Event{{Name: "ping", Data: struct{}{}}}

@@ -19,6 +19,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/version"
 	"github.com/tailgate-dev/tailgate/pairing"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
+	"github.com/tailgate-dev/tailgate/relay/internal/held"
 )
 
 // Config is what a Relay needs. Every field is required.
@@ -36,6 +37,7 @@ type Relay struct {
 	db        *sqlite.DB
 	authority *pairing.Authority
 	directory *directory.Directory
+	held      *held.Office
 	desktops  desktops
 	mux       *http.ServeMux
 	errands   sync.WaitGroup // each ends when its desktop disconnects
@@ -58,6 +60,11 @@ func Open(cfg Config) (*Relay, error) {
 		r.directory.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	if r.held, err = held.Open(held.Config{DB: db, Standing: r.authority.Standing, Route: r.routeTo, Log: cfg.Log}); err != nil {
+		r.authority.Close()
+		r.directory.Close()
+		return nil, errors.Join(err, db.Close())
+	}
 	r.forgetRemovedHosts() // in case the last run ended before it had
 	r.mux = r.newMux()
 	return r, nil
@@ -66,6 +73,7 @@ func Open(cfg Config) (*Relay, error) {
 // Close releases the relay's state. Its requests and desktops must have ended.
 func (r *Relay) Close() error {
 	r.errands.Wait()
+	r.held.Close()
 	r.directory.Close()
 	r.authority.Close()
 	return r.db.Close()
@@ -82,7 +90,7 @@ func (r *Relay) Dependants() []api.Credential {
 }
 
 func (r *Relay) routes() []httpx.Route {
-	readers := api.Holding(api.SessionsRead)
+	readers, drivers := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
 	return slices.Concat(r.authority.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
@@ -92,7 +100,10 @@ func (r *Relay) routes() []httpx.Route {
 		{Pattern: "GET /v1/sessions", Allow: readers, Handle: list(r, "sessions", func(d api.Directory) []api.Session { return d.Sessions })},
 		{Pattern: "GET /v1/events", Allow: readers, Handle: r.serveEvents},
 		{Pattern: "GET /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
-		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
+		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.postRPC},
+		{Pattern: "GET /v1/held", Allow: drivers, Handle: httpx.JSON(r.listHeld)},
+		{Pattern: "GET /v1/held/{id}", Allow: drivers, Handle: serveHeld(r.held.Get)},
+		{Pattern: "DELETE /v1/held/{id}", Allow: drivers, Handle: serveHeld(r.held.Cancel)},
 		{Pattern: "GET /v1/tunnel", Allow: desktops, Handle: r.serveTunnel},
 		{Pattern: "GET /v1/enrolments", Allow: api.Admins, Handle: httpx.JSON(r.listEnrolments)},
 		{Pattern: "DELETE /v1/hosts/{host}", Allow: func(c api.Caller) bool { return c.Admin || desktops(c) }, Handle: r.removeHost},

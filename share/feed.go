@@ -34,6 +34,8 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 			for _, id := range sessions.Take() {
 				if s, err := d.sessions.Get(api.DeskCaller(), id); err == nil {
 					f.addSession(s, true)
+				} else {
+					f.add(api.FeedItem{Removed: id})
 				}
 			}
 		case <-entries.Ready:

@@ -24,55 +24,61 @@ type Code string
 
 // The codes; docs/api.md says what each means.
 const (
-	InvalidRequest   Code = "invalid_request"
-	Unauthenticated  Code = "unauthenticated"
-	TokenExpired     Code = "token_expired"
-	Revoked          Code = "revoked"
-	WrongNode        Code = "wrong_node"
-	CodeUnknown      Code = "code_unknown"
-	CodeUsed         Code = "code_used"
-	CodeExpired      Code = "code_expired"
-	PasswordRequired Code = "password_required"
-	WrongPassword    Code = "wrong_password"
-	LinkExpired      Code = "link_expired"
-	HostBusy         Code = "host_busy"
-	TunnelVersion    Code = "tunnel_version"
-	Forbidden        Code = "forbidden"
-	BadOrigin        Code = "bad_origin"
-	BadHost          Code = "bad_host"
-	NotFound         Code = "not_found"
-	MethodNotAllowed Code = "method_not_allowed"
-	LimitReached     Code = "limit_reached"
-	TooLarge         Code = "too_large"
-	RateLimited      Code = "rate_limited"
-	Internal         Code = "internal"
-	HostOffline      Code = "host_offline"
+	InvalidRequest     Code = "invalid_request"
+	Unauthenticated    Code = "unauthenticated"
+	TokenExpired       Code = "token_expired"
+	Revoked            Code = "revoked"
+	WrongNode          Code = "wrong_node"
+	CodeUnknown        Code = "code_unknown"
+	CodeUsed           Code = "code_used"
+	CodeExpired        Code = "code_expired"
+	PasswordRequired   Code = "password_required"
+	WrongPassword      Code = "wrong_password"
+	LinkExpired        Code = "link_expired"
+	KeyReused          Code = "key_reused"
+	NotHeld            Code = "not_held"
+	StorageUnavailable Code = "storage_unavailable"
+	HostBusy           Code = "host_busy"
+	TunnelVersion      Code = "tunnel_version"
+	Forbidden          Code = "forbidden"
+	BadOrigin          Code = "bad_origin"
+	BadHost            Code = "bad_host"
+	NotFound           Code = "not_found"
+	MethodNotAllowed   Code = "method_not_allowed"
+	LimitReached       Code = "limit_reached"
+	TooLarge           Code = "too_large"
+	RateLimited        Code = "rate_limited"
+	Internal           Code = "internal"
+	HostOffline        Code = "host_offline"
 )
 
 var statuses = map[Code]int{
-	InvalidRequest:   http.StatusBadRequest,
-	Unauthenticated:  http.StatusUnauthorized,
-	TokenExpired:     http.StatusUnauthorized,
-	Revoked:          http.StatusUnauthorized,
-	WrongNode:        http.StatusUnauthorized,
-	CodeUnknown:      http.StatusUnauthorized,
-	CodeUsed:         http.StatusUnauthorized,
-	CodeExpired:      http.StatusUnauthorized,
-	PasswordRequired: http.StatusUnauthorized,
-	WrongPassword:    http.StatusUnauthorized,
-	LinkExpired:      http.StatusUnauthorized,
-	HostBusy:         http.StatusConflict,
-	TunnelVersion:    http.StatusUpgradeRequired,
-	Forbidden:        http.StatusForbidden,
-	BadOrigin:        http.StatusForbidden,
-	BadHost:          http.StatusForbidden,
-	NotFound:         http.StatusNotFound,
-	MethodNotAllowed: http.StatusMethodNotAllowed,
-	LimitReached:     http.StatusConflict,
-	TooLarge:         http.StatusRequestEntityTooLarge,
-	RateLimited:      http.StatusTooManyRequests,
-	Internal:         http.StatusInternalServerError,
-	HostOffline:      http.StatusServiceUnavailable,
+	InvalidRequest:     http.StatusBadRequest,
+	Unauthenticated:    http.StatusUnauthorized,
+	TokenExpired:       http.StatusUnauthorized,
+	Revoked:            http.StatusUnauthorized,
+	WrongNode:          http.StatusUnauthorized,
+	CodeUnknown:        http.StatusUnauthorized,
+	CodeUsed:           http.StatusUnauthorized,
+	CodeExpired:        http.StatusUnauthorized,
+	PasswordRequired:   http.StatusUnauthorized,
+	WrongPassword:      http.StatusUnauthorized,
+	LinkExpired:        http.StatusUnauthorized,
+	KeyReused:          http.StatusConflict,
+	NotHeld:            http.StatusConflict,
+	StorageUnavailable: http.StatusServiceUnavailable,
+	HostBusy:           http.StatusConflict,
+	TunnelVersion:      http.StatusUpgradeRequired,
+	Forbidden:          http.StatusForbidden,
+	BadOrigin:          http.StatusForbidden,
+	BadHost:            http.StatusForbidden,
+	NotFound:           http.StatusNotFound,
+	MethodNotAllowed:   http.StatusMethodNotAllowed,
+	LimitReached:       http.StatusConflict,
+	TooLarge:           http.StatusRequestEntityTooLarge,
+	RateLimited:        http.StatusTooManyRequests,
+	Internal:           http.StatusInternalServerError,
+	HostOffline:        http.StatusServiceUnavailable,
 }
 
 // Errorf returns a problem of this kind. Its detail should name the cause

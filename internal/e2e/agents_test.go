@@ -154,7 +154,7 @@ func (s *agentSession) streams() {
 }
 
 // propose sends a prompt, and returns the approval that it must lead to before file exists.
-func (s *agentSession) propose(prompt, file string) wire.Approval {
+func (s *agentSession) propose(prompt, file string) wire.Ask {
 	s.t.Helper()
 	s.Submit(prompt)
 	approval := s.Asked()
@@ -162,7 +162,7 @@ func (s *agentSession) propose(prompt, file string) wire.Approval {
 	return approval
 }
 
-func (s *agentSession) settle(approval wire.Approval, choice string) {
+func (s *agentSession) settle(approval wire.Ask, choice string) {
 	s.t.Helper()
 	s.Must("approval.respond", s.Answer(approval, choice), nil)
 	if end := s.Ended(); end.Outcome == wire.Failed {

@@ -56,14 +56,19 @@ func TestAGuestGetsOneConversationAndNothingElse(t *testing.T) {
 	ask("session.events.since", rig.Params{"replay_epoch": g.Seen[1].ReplayEpoch})
 	var list json.RawMessage
 	g.Must("session.list", nil, &list)
-	for data := ""; !strings.Contains(data, `"last_line":"last"`); told = append(told, data) {
+	if err := c.Post(m.HostID, "session.mutate", rig.Params{
+		"session_id": s.ID, "request_id": "1", "expected_revision": 2, "operation": "rename", "payload": rig.Params{"title": "The end"},
+	}, nil); err != nil {
+		t.Fatal(err)
+	}
+	for data := ""; !strings.Contains(data, "The end"); told = append(told, data) {
 		var open bool
 		if _, data, open = events.Next(); !open {
 			t.Fatal("the guest's events ended")
 		}
 	}
 	all, _ := json.Marshal([]any{told, list, g.Seen, guest.Directory()})
-	for _, secret := range []string{other.ID, "private matter", "private token", "error: private key", approval.PromptID, "approval", m.Project} {
+	for _, secret := range []string{other.ID, "private matter", "private token", "error: private key", `"last_line":"last"`, "Ask first", approval.PromptID, "approval", m.Project} {
 		if i := strings.Index(string(all), secret); i >= 0 {
 			t.Errorf("a guest was told %q, in %s", secret, all[max(0, i-100):i+len(secret)])
 		}

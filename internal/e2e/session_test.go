@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
@@ -397,6 +398,7 @@ func TestLongSessionsArePaged(t *testing.T) {
 }
 
 func TestAStalledViewerHoldsNobodyUp(t *testing.T) {
+	testkit.Slow(t) // under the race detector it outlasts the time that a viewer may stall
 	t.Parallel()
 	m, c, stalled := demoSession(t)
 	events := c.Events()

@@ -132,8 +132,8 @@ func TestChecklistAdvancesWithoutRestart(t *testing.T) {
 	n.reach(t, tailnet.StepHTTPS, "--tls-cert")
 	l.SetHTTPS(true)
 	got := n.reach(t, tailnet.StepReady, "")
-	want := tailnet.Status{Step: tailnet.StepReady, Name: name, Tailnet: lab.Domain, Login: got.Login}
-	if got != want || got.Login == "" {
+	want := tailnet.Status{Step: tailnet.StepReady, Name: name, Tailnet: lab.Domain, Login: got.Login, MayFunnel: true, CertExpiry: got.CertExpiry}
+	if got != want || got.Login == "" || got.CertExpiry.Before(time.Now()) {
 		t.Errorf("status = %+v, want %+v with a login", got, want)
 	}
 

@@ -27,6 +27,13 @@ const (
 	ToolComplete    = "tool.complete"
 	ApprovalRequest = "approval.request"
 	ApprovalSettled = "approval.settled"
+	ClarifyRequest  = "clarify.request"
+	ClarifySettled  = "clarify.settled"
+	MessageSteer    = "message.steer"
+	TodoUpdated     = "todo.updated"
+	SessionUsage    = "session.usage"
+	SessionOffers   = "session.offers"
+	SessionUpdated  = "session.updated"
 	SessionInfo     = "session.info"
 	SessionTitle    = "session.title"
 	ReplayGap       = "session.replay_gap"
@@ -34,7 +41,7 @@ const (
 	Notice          = "notice"
 )
 
-// Start is the payload of message.start.
+// Start is the payload of message.start and message.steer.
 type Start struct {
 	Input  Input  `json:"input"`
 	Sender string `json:"sender"`
@@ -42,8 +49,9 @@ type Start struct {
 
 // Input is the prompt of a turn.
 type Input struct {
-	Text         string `json:"text"`
-	SubmissionID string `json:"submission_id"`
+	Text         string       `json:"text"`
+	SubmissionID string       `json:"submission_id"`
+	Attachments  []Attachment `json:"attachments,omitempty"`
 }
 
 // Delta is the payload of message.delta and reasoning.delta.
@@ -66,6 +74,7 @@ type Complete struct {
 	Text          string  `json:"text"`
 	Content       string  `json:"content"`
 	FailureReason string  `json:"failure_reason,omitempty"`
+	Usage         Usage   `json:"usage,omitzero"`
 }
 
 // Message is a row of the transcript.
@@ -78,8 +87,9 @@ type Message struct {
 	DisplayKind string  `json:"display_kind,omitempty"`
 	Streaming   bool    `json:"streaming,omitempty"`
 
-	SubmissionID string `json:"submission_id,omitempty"`
-	Sender       string `json:"sender,omitempty"`
+	SubmissionID string       `json:"submission_id,omitempty"`
+	Sender       string       `json:"sender,omitempty"`
+	Attachments  []Attachment `json:"attachments,omitempty"`
 
 	Tool       *Tool  `json:"tool,omitempty"`
 	Name       string `json:"name,omitempty"`
@@ -116,42 +126,4 @@ func (t Tool) Over() bool { return t.Status == ToolCompleted || t.Status == Tool
 type Verdict struct {
 	Allowed bool   `json:"allowed"`
 	By      string `json:"by"`
-}
-
-// Approval is an agent's open request for permission.
-type Approval struct {
-	Kind        string   `json:"kind"`
-	PromptID    string   `json:"prompt_id"`
-	Generation  int64    `json:"execution_generation"`
-	ToolID      string   `json:"tool_id"`
-	ToolKind    string   `json:"tool_kind"`
-	Command     string   `json:"command"`
-	Description string   `json:"description"`
-	Edit        *Edit    `json:"edit,omitempty"`
-	Truncated   bool     `json:"truncated,omitempty"`
-	Choices     []string `json:"choices"`
-	Options     []Option `json:"options"`
-}
-
-// Edit is the change that an approval would allow.
-type Edit struct {
-	Diff string `json:"diff"`
-}
-
-// Option is one of the agent's own answers to an approval.
-type Option struct {
-	ID     string `json:"id"`
-	Label  string `json:"label"`
-	Kind   string `json:"kind"`
-	Choice string `json:"choice,omitempty"`
-}
-
-// Settled is the payload of approval.settled.
-type Settled struct {
-	PromptID   string `json:"prompt_id"`
-	Generation int64  `json:"execution_generation"`
-	Outcome    string `json:"outcome"` // answered or expired
-	Choice     string `json:"choice,omitempty"`
-	OptionID   string `json:"option_id,omitempty"`
-	By         string `json:"by,omitempty"`
 }

@@ -35,8 +35,13 @@ type CreateParams struct {
 
 // ResumeParams are those of session.resume.
 type ResumeParams struct {
-	SessionParams
-	OmitMessages bool `json:"omit_messages,omitempty"`
+	// The first of these that is set names the session.
+	Latest    string `json:"latest,omitempty"` // a source
+	Title     string `json:"title,omitempty"`
+	SessionID string `json:"session_id,omitempty"`
+
+	OmitMessages      bool `json:"omit_messages,omitempty"`
+	DisplayProjection bool `json:"display_projection,omitempty"`
 
 	// Hermes's clients send these, and they have no effect there either.
 	Source       string `json:"source,omitempty"`
@@ -74,10 +79,11 @@ type TurnParams struct {
 // SubmitParams are those of prompt.submit.
 type SubmitParams struct {
 	SessionParams
-	Text         string `json:"text"`
-	SubmissionID string `json:"submission_id,omitempty"`
-	InputID      string `json:"input_id,omitempty"` // another name for it
-	Queued       bool   `json:"queued,omitempty"`   // every prompt joins the queue
+	Text         string     `json:"text"`
+	SubmissionID string     `json:"submission_id,omitempty"`
+	InputID      string     `json:"input_id,omitempty"` // another name for it
+	Queued       bool       `json:"queued,omitempty"`   // every prompt joins the queue
+	Attachments  []ImageRef `json:"attachments,omitempty"`
 }
 
 // AdmissionParams name one admission of a session.
@@ -112,4 +118,56 @@ type OutputParams struct {
 type ShareParams struct {
 	SessionParams
 	Shared bool `json:"shared"`
+}
+
+// ImageRef names a staged image. Its type is known from its bytes, whatever Mime says.
+type ImageRef struct {
+	Path string `json:"path"`
+	Mime string `json:"mime"`
+}
+
+// AttachParams are those of image.attach_bytes.
+type AttachParams struct {
+	SessionParams
+	Content  []byte `json:"content_base64"`
+	Filename string `json:"filename,omitempty"`
+	Path     string `json:"path,omitempty"`
+	Offset   int    `json:"offset,omitempty"`
+}
+
+// ReplaceParams are those of prompt.replace_queued.
+type ReplaceParams struct {
+	SubmitParams
+	AdmissionID string `json:"admission_id"`
+}
+
+// ReceiptParams are those of prompt.receipt.
+type ReceiptParams struct {
+	AdmissionParams
+	IncludeResult bool `json:"include_result,omitempty"`
+	IncludeText   bool `json:"include_text,omitempty"`
+}
+
+// SteerParams are those of session.steer and session.redirect.
+type SteerParams struct {
+	TurnParams
+	Text string `json:"text"`
+}
+
+// ClarifyParams are those of clarify.respond.
+type ClarifyParams struct {
+	TurnParams
+	PromptID string              `json:"prompt_id"`
+	Answer   *string             `json:"answer,omitempty"`
+	Answers  map[string][]string `json:"answers,omitempty"`
+}
+
+// MutateParams are those of session.mutate.
+type MutateParams struct {
+	SessionParams
+	RequestID          string            `json:"request_id"`
+	Operation          string            `json:"operation"`
+	Payload            map[string]string `json:"payload,omitempty"`
+	ExpectedRevision   int64             `json:"expected_revision"`
+	ExpectedGeneration *int64            `json:"expected_generation,omitempty"`
 }

@@ -28,6 +28,7 @@ const (
 	Failed      Outcome = "failed"
 	Interrupted Outcome = "interrupted"
 	Cancelled   Outcome = "cancelled"
+	Steered     Outcome = "steered"
 )
 
 // Admission is the receipt for one accepted prompt.
@@ -44,9 +45,13 @@ type Admission struct {
 // Pending is an admission that has not ended.
 type Pending struct {
 	Admission
-	InputID       string `json:"input_id"`
-	Text          string `json:"text"`
-	TextTruncated bool   `json:"text_truncated,omitempty"`
+	InputID       string       `json:"input_id"`
+	Text          string       `json:"text"`
+	TextTruncated bool         `json:"text_truncated,omitempty"`
+	Sender        string       `json:"sender"`
+	Attachments   []Attachment `json:"attachments,omitempty"`
+	Controls      []string     `json:"controls"`
+	Steering      bool         `json:"steering,omitempty"`
 }
 
 // QueueState is the part of a session that changes with its queue.
@@ -86,14 +91,19 @@ type Page struct {
 type Snapshot struct {
 	QueueState
 	Page
-	SessionID       string     `json:"session_id"`
-	MessageCount    int64      `json:"message_count"`
-	MessagesOmitted bool       `json:"messages_omitted,omitempty"`
-	ReplayEpoch     string     `json:"replay_epoch"`
-	LastSequence    int64      `json:"last_sequence"`
-	SubscriptionID  string     `json:"subscription_id"`
-	Prompts         []Approval `json:"prompts"`
-	Info            Info       `json:"info"`
+	SessionID       string `json:"session_id"`
+	MessageCount    int64  `json:"message_count"`
+	MessagesOmitted bool   `json:"messages_omitted,omitempty"`
+	ReplayEpoch     string `json:"replay_epoch"`
+	LastSequence    int64  `json:"last_sequence"`
+	SubscriptionID  string `json:"subscription_id"`
+	Prompts         []Ask  `json:"prompts"`
+	Info            Info   `json:"info"`
+
+	DisplayMessages []json.RawMessage `json:"display_messages,omitzero"`
+	Offers          json.RawMessage   `json:"offers"`
+	TodoState       json.RawMessage   `json:"todo_state"`
+	Usage           *Usage            `json:"usage"`
 }
 
 // Replay is a page of events. It has each fact under both of Hermes's names.
@@ -147,7 +157,7 @@ type Detached struct {
 	Detached       bool   `json:"detached"`
 }
 
-// Answered is the result of approval.respond.
+// Answered is the result of approval.respond and clarify.respond.
 type Answered struct {
 	Status   string `json:"status"` // resolved or already_resolved
 	PromptID string `json:"prompt_id"`
@@ -169,4 +179,37 @@ type Output struct {
 	Text       string `json:"text"`
 	NextOffset int    `json:"next_offset"`
 	Size       int    `json:"size"`
+}
+
+// Receipt is the result of prompt.receipt.
+type Receipt struct {
+	Admission
+	Text   string    `json:"text,omitempty"`
+	Result *Complete `json:"result,omitempty"`
+	Usage  Usage     `json:"usage,omitzero"`
+}
+
+// Attachment is a staged image.
+type Attachment struct {
+	Path     string `json:"path"`
+	Mime     string `json:"mime"`
+	Bytes    int    `json:"bytes"`
+	Filename string `json:"filename"`
+}
+
+// SteerResult is the result of session.steer and session.redirect.
+type SteerResult struct {
+	Status         string `json:"status"`
+	Text           string `json:"text"`
+	Generation     int64  `json:"execution_generation"`
+	AuthorityEpoch int64  `json:"authority_epoch"`
+	// Delivered is false if the agent surely did not get the text, and otherwise absent.
+	Delivered *bool `json:"delivered,omitempty"`
+}
+
+// Mutated is the result of session.mutate, and the payload of session.updated.
+type Mutated struct {
+	SessionID string `json:"session_id"`
+	Operation string `json:"operation"`
+	Revision  int64  `json:"revision"`
 }

@@ -40,6 +40,10 @@ type ErrorData struct {
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail,omitempty"`
 	Field  string `json:"field,omitempty"`
+
+	// The present counters, when a session.mutate conflicts.
+	Revision   *int64 `json:"revision,omitempty"`
+	Generation *int64 `json:"execution_generation,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message + ": " + e.Data.Detail }
@@ -67,6 +71,14 @@ const (
 	LimitReached       Reason = "limit_reached"
 	StaleGeneration    Reason = "stale_generation"
 	UnknownExecution   Reason = "unknown_execution"
+	AdmissionStarted   Reason = "admission_started"
+	SessionIdle        Reason = "session_idle"
+	SteerUnavailable   Reason = "steer_unavailable"
+	UnsupportedControl Reason = "unsupported_control"
+	ExecutionNotReady  Reason = "execution_not_ready"
+	RevisionConflict   Reason = "revision_conflict"
+	SessionBusy        Reason = "session_busy"
+	ProfileMismatch    Reason = "profile_mismatch"
 	StorageUnavailable Reason = "storage_unavailable"
 )
 

@@ -206,14 +206,14 @@ func (s Session) Submit(text string) (receipt wire.Admission) {
 }
 
 // Asked waits for the next approval.
-func (s Session) Asked() (approval wire.Approval) {
+func (s Session) Asked() (approval wire.Ask) {
 	s.t.Helper()
 	s.Await(wire.ApprovalRequest, &approval)
 	return approval
 }
 
 // Answer returns the params that answer an approval.
-func (s Session) Answer(approval wire.Approval, choice string) Params {
+func (s Session) Answer(approval wire.Ask, choice string) Params {
 	return Params{"session_id": s.ID, "prompt_id": approval.PromptID, "execution_generation": approval.Generation, "choice": choice}
 }
 

@@ -128,6 +128,17 @@ func (k Key) visibleTo(caller api.Caller) bool {
 	return caller.ReachesHost(k.id) && (k.part == hostPart || caller.Kind != api.Guest)
 }
 
+// cardFor gives a guest only the fields named here. The last line, for one, may say why a turn failed.
+func cardFor(caller api.Caller, s api.Session) api.Session {
+	if caller.Kind != api.Guest {
+		return s
+	}
+	return api.Session{
+		ID: s.ID, HostID: s.HostID, Title: s.Title, Agent: s.Agent, Project: s.Project,
+		State: s.State, StartedAt: s.StartedAt, LastActiveAt: s.LastActiveAt,
+	}
+}
+
 // List returns all that caller may know of.
 func (d *Directory) List(caller api.Caller) api.Directory {
 	all := api.Directory{Hosts: []api.Host{}, Agents: []api.Agent{}, Projects: []api.Project{}, Sessions: []api.Session{}}
@@ -143,7 +154,7 @@ func (d *Directory) List(caller api.Caller) api.Directory {
 		}
 		for id, session := range h.sessions {
 			if (Key{sessionPart, id}).visibleTo(caller) {
-				all.Sessions = append(all.Sessions, session)
+				all.Sessions = append(all.Sessions, cardFor(caller, session))
 			}
 		}
 	}
@@ -172,7 +183,7 @@ func (d *Directory) Describe(caller api.Caller, keys []Key) []Event {
 		case !key.visibleTo(caller):
 		case key.part == sessionPart:
 			if session, ok := d.sessionLocked(key.id); ok {
-				events = append(events, Event{"session", session})
+				events = append(events, Event{"session", cardFor(caller, session)})
 			} else {
 				events = append(events, Event{"session.removed", gone})
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 	"github.com/tailgate-dev/tailgate/share/internal/proc"
 )
@@ -33,6 +34,11 @@ type client struct {
 	// Set before Start returns.
 	habits       habits
 	conversation string
+	optionIDs    map[string]string // of the settings that the agent has as config options
+	takesImages  bool
+
+	offering sync.Mutex
+	offers   wire.Offers
 
 	stopping atomic.Bool
 	done     chan struct{}
@@ -45,8 +51,8 @@ type client struct {
 
 	mu    sync.Mutex
 	turns int
-	turn  context.Context            // of the running prompt, or nil
-	asked map[string]json.RawMessage // request ids, by prompt id
+	turn  context.Context        // of the running prompt, or nil
+	asked map[string]openRequest // by prompt id
 }
 
 func (c *client) read() {
@@ -100,9 +106,12 @@ func (c *client) await(ctx context.Context, response <-chan message, result any)
 // left empty, which is better than losing the message that holds it.
 func decodeLeniently(data json.RawMessage, v any) { _ = json.Unmarshal(data, v) }
 
-func (c *client) Prompt(ctx context.Context, prompt string) error {
+func (c *client) Prompt(ctx context.Context, prompt agent.Prompt) error {
 	if ctx.Err() != nil {
 		return agent.ErrInterrupted
+	}
+	if len(prompt.Images) > 0 && !c.takesImages {
+		return agent.Failf("%s takes no images, so it was not given this prompt. Send it again without them.", c.name)
 	}
 	c.beginTurn(ctx)
 	defer c.endTurn()
@@ -118,18 +127,21 @@ func (c *client) Prompt(ctx context.Context, prompt string) error {
 		}
 	})()
 
-	response, err := c.conn.request("session/prompt", map[string]any{
-		"sessionId": c.conversation,
-		"prompt":    []map[string]string{{"type": "text", "text": prompt}},
-	})
-	var result struct{ StopReason string }
+	response, err := c.conn.request("session/prompt", map[string]any{"sessionId": c.conversation, "prompt": blocksOf(prompt)})
+	var result struct {
+		StopReason string
+		Usage      struct{ InputTokens, OutputTokens, TotalTokens int64 }
+	}
 	if err != nil {
 		c.Stop()
 		err = c.gone()
 	} else if err = c.await(ctx, response, &result); err != nil && errors.Is(err, context.Cause(ctx)) {
-		_ = c.conn.send(outgoing{Method: "session/cancel", Params: map[string]string{"sessionId": c.conversation}})
+		c.sendCancel()
 		c.declineAll() // Gemini does not end a turn while a request of its own is open
 		err = c.await(patience, response, &result)
+	}
+	if tokens := result.Usage; tokens.TotalTokens > 0 {
+		c.listener.Describe(agent.Facts{Usage: wire.Usage{Input: tokens.InputTokens, Output: tokens.OutputTokens, Total: tokens.TotalTokens}})
 	}
 	return c.verdict(ctx, result.StopReason, err)
 }

@@ -36,10 +36,10 @@ end() { result '{"stopReason":"'${1:-end_turn}'"}'; }
 type recorder struct {
 	said      string
 	tools     []wire.Tool
-	asked     []wire.Approval
+	asked     []wire.Ask
 	withdrawn []string
 	facts     []agent.Facts
-	onAsk     func(answer func(string))
+	onAsk     func(answer func(agent.Answer))
 }
 
 func (r *recorder) Say(chunks []agent.Chunk) {
@@ -48,7 +48,7 @@ func (r *recorder) Say(chunks []agent.Chunk) {
 	}
 }
 
-func (r *recorder) Ask(approval wire.Approval, answer func(string)) bool {
+func (r *recorder) Ask(approval wire.Ask, answer func(agent.Answer)) bool {
 	r.asked = append(r.asked, approval)
 	if r.onAsk != nil {
 		r.onAsk(answer)
@@ -71,7 +71,7 @@ func (r *recorder) turn(ctx context.Context, script string) error {
 		return err
 	}
 	defer a.Stop()
-	return a.Prompt(ctx, "Go on.")
+	return a.Prompt(ctx, agent.Prompt{Text: "Go on."})
 }
 
 func (r *recorder) mustTurn(t *testing.T, script string) {
@@ -136,8 +136,8 @@ func TestModeIsSetAsTheAgentOffersIt(t *testing.T) {
 		request session/new; result '{"sessionId":"s","configOptions":[{"id":"how","category":"mode","currentValue":"agent"}]}'
 		request '"configId":"how","sessionId":"s","value":"read-only"'; result '{}'
 		request session/prompt; end`)
-	if want := []agent.Facts{{Mode: "read-only"}}; !slices.Equal(r.facts, want) {
-		t.Errorf("described %v, want %v", r.facts, want)
+	if len(r.facts) != 1 || r.facts[0].Mode != "read-only" {
+		t.Errorf("described %v", r.facts)
 	}
 }
 
@@ -158,7 +158,7 @@ func TestCarryingOn(t *testing.T) {
 }
 
 func TestApprovalIsTheSumOfThePatches(t *testing.T) {
-	r := recorder{onAsk: func(answer func(string)) { answer("y") }}
+	r := recorder{onAsk: func(answer func(agent.Answer)) { answer(agent.Answer{OptionID: "y"}) }}
 	r.mustTurn(t, `begin
 		update tool_call '"toolCallId":"t","title":"Terminal","kind":"execute","rawInput":{}'
 		update tool_call_update '"toolCallId":"t","status":"in_progress","rawInput":{"command":"make all"}'
@@ -204,7 +204,7 @@ func TestWithdrawnRequest(t *testing.T) {
 
 func TestInterruptDeclinesWhatIsAsked(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	r := recorder{onAsk: func(func(string)) { interrupt() }}
+	r := recorder{onAsk: func(func(agent.Answer)) { interrupt() }}
 	err := r.turn(ctx, `begin; ask 0 '{}'; expect session/cancel; expect cancelled
 		ask 1 '{}'; expect cancelled; say 'Stopping.'; end cancelled`)
 	if !errors.Is(err, agent.ErrInterrupted) || len(r.asked) != 1 || r.said != "Stopping." {
@@ -214,13 +214,13 @@ func TestInterruptDeclinesWhatIsAsked(t *testing.T) {
 
 func TestTurnThatEndsBecauseOfAStopIsNotComplete(t *testing.T) {
 	ctx, shutDown := context.WithCancel(t.Context())
-	r := recorder{onAsk: func(func(string)) { shutDown() }}
+	r := recorder{onAsk: func(func(agent.Answer)) { shutDown() }}
 	a, err := Start(ctx, scripted(`begin; ask 0 '{}'; cat >/dev/null; end`), agent.Spec{}, &r)
 	if err != nil {
 		t.Fatal(err)
 	}
 	context.AfterFunc(ctx, a.Stop)
-	if err := a.Prompt(ctx, "Go on."); !errors.Is(err, agent.ErrInterrupted) {
+	if err := a.Prompt(ctx, agent.Prompt{Text: "Go on."}); !errors.Is(err, agent.ErrInterrupted) {
 		t.Errorf("ended with %v", err)
 	}
 }
@@ -229,7 +229,7 @@ func TestAgentThatIgnoresAnInterruptIsStopped(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())
-	r := recorder{onAsk: func(func(string)) { interrupt() }}
+	r := recorder{onAsk: func(func(agent.Answer)) { interrupt() }}
 	if err := r.turn(ctx, `begin; ask 0 '{}'; exec sleep 3600`); !errors.Is(err, agent.ErrInterrupted) {
 		t.Errorf("ended with %v", err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
 const maxOptions = 16
@@ -20,28 +21,37 @@ type permissionRequest struct {
 
 type permissionOption struct{ OptionID, Name, Kind string }
 
+// openRequest is an agent's request that waits for a person.
+type openRequest struct {
+	id       json.RawMessage
+	declined any // the result that says nobody answered
+}
+
+// track notes a request until it is settled, and reports whether a turn is there to ask in.
+func (c *client) track(id json.RawMessage, declined any) (promptID string, wanted bool) {
+	promptID = strings.ToLower(rand.Text())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asked[promptID] = openRequest{id, declined}
+	return promptID, c.turn != nil && c.turn.Err() == nil
+}
+
 func (c *client) handlePermission(m message) {
 	var req permissionRequest
 	decodeLeniently(m.Params, &req)
-	promptID := strings.ToLower(rand.Text())
-
-	c.mu.Lock()
-	c.asked[promptID] = m.ID
-	wanted := c.turn != nil && c.turn.Err() == nil && len(req.Options) > 0
-	c.mu.Unlock()
-
-	answer := func(optionID string) {
-		c.settle(promptID, map[string]string{"outcome": "selected", "optionId": optionID})
+	promptID, wanted := c.track(m.ID, map[string]any{"outcome": map[string]string{"outcome": "cancelled"}})
+	answer := func(answer agent.Answer) {
+		c.settle(promptID, map[string]any{"outcome": map[string]string{"outcome": "selected", "optionId": answer.OptionID}})
 	}
 	req.ToolCall.Status = "pending" // whatever it says, the call has not run
-	if !wanted || !c.listener.Ask(approvalOf(promptID, c.patchTool(req.ToolCall), req.Options), answer) {
+	if !wanted || len(req.Options) == 0 || !c.listener.Ask(approvalOf(promptID, c.patchTool(req.ToolCall), req.Options), answer) {
 		c.decline(promptID)
 	}
 }
 
-func approvalOf(promptID string, call *toolCall, options []permissionOption) wire.Approval {
+func approvalOf(promptID string, call *toolCall, options []permissionOption) wire.Ask {
 	tool := call.tool()
-	approval := wire.Approval{Kind: "approval", PromptID: promptID, ToolID: tool.ToolID, ToolKind: tool.Kind, Choices: []string{}}
+	approval := wire.Ask{Kind: wire.KindApproval, PromptID: promptID, ToolID: tool.ToolID, ToolKind: tool.Kind, Choices: []string{}}
 	approval.Command, approval.Description = call.action()
 	if call.diff != "" {
 		approval.Edit = &wire.Edit{Diff: call.diff}
@@ -78,20 +88,21 @@ func choiceOf(o permissionOption, all []permissionOption) string {
 	return ""
 }
 
-// settle answers a permission request, unless that has been done.
-func (c *client) settle(promptID string, outcome map[string]string) {
+// settle answers a request, unless that has been done. A nil result declines it.
+func (c *client) settle(promptID string, result any) {
 	c.mu.Lock()
-	id, open := c.asked[promptID]
+	request, open := c.asked[promptID]
 	delete(c.asked, promptID)
 	c.mu.Unlock()
+	if result == nil {
+		result = request.declined
+	}
 	if open {
-		c.reply(outgoing{ID: id, Result: map[string]any{"outcome": outcome}})
+		c.reply(outgoing{ID: request.id, Result: result})
 	}
 }
 
-func (c *client) decline(promptID string) {
-	c.settle(promptID, map[string]string{"outcome": "cancelled"})
-}
+func (c *client) decline(promptID string) { c.settle(promptID, nil) }
 
 func (c *client) declineAll() {
 	for _, promptID := range c.openPrompts(func(json.RawMessage) bool { return true }) {
@@ -111,8 +122,8 @@ func (c *client) openPrompts(match func(requestID json.RawMessage) bool) []strin
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var promptIDs []string
-	for promptID, requestID := range c.asked {
-		if match(requestID) {
+	for promptID, request := range c.asked {
+		if match(request.id) {
 			promptIDs = append(promptIDs, promptID)
 		}
 	}

@@ -3,13 +3,11 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/version"
+	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 	"github.com/tailgate-dev/tailgate/share/internal/proc"
 )
@@ -63,7 +61,8 @@ func Start(ctx context.Context, program Program, spec agent.Spec, listener agent
 	c := &client{
 		name: spec.Agent, process: process, listener: listener, done: make(chan struct{}),
 		conn:  conn{out: process.Stdin, waiting: map[string]chan<- message{}},
-		tools: map[string]*toolCall{}, asked: map[string]json.RawMessage{},
+		tools: map[string]*toolCall{}, asked: map[string]openRequest{},
+		offers: wire.Offers{Modes: []wire.Offer{}, Models: []wire.Offer{}, Commands: []wire.Offer{}},
 	}
 	go c.read()
 	if err := c.open(ctx, program, spec); err != nil {
@@ -77,36 +76,22 @@ type greeting struct {
 	ProtocolVersion   int
 	AgentInfo         struct{ Name string }
 	AgentCapabilities struct {
+		PromptCapabilities  struct{ Image bool }
 		LoadSession         bool
 		SessionCapabilities struct{ Resume *struct{} }
 	}
-}
-
-// opened is the result of the methods that open a conversation.
-type opened struct {
-	SessionID     string
-	Modes         *struct{ CurrentModeID string }
-	Models        *struct{ CurrentModelID string }
-	ConfigOptions configOptions
-}
-
-type configOption struct{ ID, Category, CurrentValue string }
-
-type configOptions []configOption
-
-func (options configOptions) in(category string) (option configOption) {
-	if i := slices.IndexFunc(options, func(o configOption) bool { return o.Category == category }); i >= 0 {
-		option = options[i]
-	}
-	return option
+	Meta struct{ Steering struct{ Supported bool } } `json:"_meta"`
 }
 
 func (c *client) open(ctx context.Context, program Program, spec agent.Spec) error {
 	var hello greeting
 	err := c.call(ctx, "initialize", map[string]any{
-		"protocolVersion":    protocolVersion,
-		"clientCapabilities": map[string]any{"fs": map[string]bool{"readTextFile": false, "writeTextFile": false}, "terminal": false},
-		"clientInfo":         map[string]string{"name": "tailgate", "version": version.String()},
+		"protocolVersion": protocolVersion,
+		"clientCapabilities": map[string]any{
+			"fs": map[string]bool{"readTextFile": false, "writeTextFile": false}, "terminal": false,
+			"elicitation": map[string]any{"form": struct{}{}}, // without which Claude asks no questions
+		},
+		"clientInfo": map[string]string{"name": "tailgate", "version": version.String()},
 	}, &hello)
 	if err != nil {
 		return err
@@ -118,12 +103,16 @@ func (c *client) open(ctx context.Context, program Program, spec agent.Spec) err
 		return agent.Failf("%s is opencode behind a command that hides it, so it cannot be made to ask before it acts. Give it one that ends in `opencode acp`, with `tailgate agent add`.", c.name)
 	}
 	c.habits = knownHabits[hello.AgentInfo.Name]
+	c.takesImages = hello.AgentCapabilities.PromptCapabilities.Image
+	c.offering.Lock()
+	c.offers.Images, c.offers.Steer = c.takesImages, hello.Meta.Steering.Supported
+	c.offering.Unlock()
 	state, err := c.openConversation(ctx, hello, spec)
 	if err != nil {
 		return err
 	}
 	c.conversation = state.SessionID
-	return c.configure(ctx, state, cmp.Or(program.Mode, c.habits.askingMode), spec.Model)
+	return c.configure(ctx, state, cmp.Or(spec.Mode, program.Mode, c.habits.askingMode), spec.Model)
 }
 
 // openConversation carries on the earlier conversation if the agent can, and
@@ -148,36 +137,4 @@ func (c *client) openConversation(ctx context.Context, hello greeting, spec agen
 		err = agent.Failf("%s opened no session. Check that its command speaks ACP; `tailgate agent list` shows it.", c.name)
 	}
 	return state, err
-}
-
-// configure sets the mode and the model. An agent that refuses the mode is not
-// used at all: it might act without asking.
-func (c *client) configure(ctx context.Context, state opened, mode, model string) error {
-	modeOption, modelOption := state.ConfigOptions.in("mode"), state.ConfigOptions.in("model")
-	facts := agent.Facts{Mode: modeOption.CurrentValue, Model: modelOption.CurrentValue}
-	if state.Modes != nil {
-		facts.Mode, modeOption = state.Modes.CurrentModeID, configOption{}
-	}
-	if state.Models != nil {
-		facts.Model = cmp.Or(facts.Model, state.Models.CurrentModelID)
-	}
-	for _, setting := range []struct {
-		what, want string
-		have       *string
-		option     configOption
-	}{{"mode", mode, &facts.Mode, modeOption}, {"model", model, &facts.Model, modelOption}} {
-		if setting.want == "" || setting.want == *setting.have {
-			continue
-		}
-		method, params := "session/set_"+setting.what, map[string]string{"sessionId": c.conversation, setting.what + "Id": setting.want}
-		if setting.option.ID != "" {
-			method, params = "session/set_config_option", map[string]string{"sessionId": c.conversation, "configId": setting.option.ID, "value": setting.want}
-		}
-		if err := c.call(ctx, method, params, nil); err != nil {
-			return agent.Failf("%s would not use the %s %q (%.200s). Choose one that it offers.", c.name, setting.what, setting.want, strings.TrimSuffix(err.Error(), "."))
-		}
-		*setting.have = setting.want
-	}
-	c.listener.Describe(facts)
-	return nil
 }

@@ -4,19 +4,44 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strconv"
 
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
-// maxTools bounds what is remembered of one turn's tool calls.
-const maxTools = 10_000
+const (
+	// maxTools bounds what is remembered of one turn's tool calls.
+	maxTools = 10_000
+	maxPlan  = 200
+)
 
 // update is the union of the session updates that we use.
 type update struct {
 	toolPatch
-	SessionUpdate string
-	CurrentModeID string
-	ConfigOptions configOptions
+	SessionUpdate     string
+	CurrentModeID     string
+	ConfigOptions     configOptions
+	AvailableCommands []offered
+	Description       string // of a notice
+	Entries           []planEntry
+	Plan              struct{ Entries []planEntry }
+	Used, Size        int64
+	Cost              struct {
+		Amount   float64
+		Currency string
+	}
+}
+
+type planEntry struct{ Content, Status string }
+
+func planOf(entries []planEntry) []wire.Todo {
+	plan := []wire.Todo{}
+	for i, entry := range entries[:min(len(entries), maxPlan)] {
+		plan = append(plan, wire.Todo{ID: strconv.Itoa(i + 1), Content: text.Line(entry.Content, 5*maxLabel), Status: text.Line(entry.Status, maxLabel)})
+	}
+	return plan
 }
 
 // block is a piece of content.
@@ -43,6 +68,9 @@ func (c *client) handle(m message) {
 	case m.Method == "session/request_permission" && m.ID != nil:
 		c.flush()
 		c.handlePermission(m)
+	case m.Method == "elicitation/create" && m.ID != nil:
+		c.flush()
+		c.handleQuestion(m)
 	case m.Method == "$/cancel_request":
 		var params struct{ RequestID json.RawMessage }
 		decodeLeniently(m.Params, &params)
@@ -61,7 +89,7 @@ func (c *client) reply(m outgoing) {
 }
 
 func (c *client) handleUpdate(u update) {
-	if c.turnsBegun() == 0 {
+	if c.turnsBegun() == 0 && u.SessionUpdate != "available_commands_update" {
 		return // the replay of a loaded conversation, which our own log has more faithfully
 	}
 	if reasoning := u.SessionUpdate == "agent_thought_chunk"; reasoning || u.SessionUpdate == "agent_message_chunk" {
@@ -80,6 +108,18 @@ func (c *client) handleUpdate(u update) {
 		}
 	case "session_info_update":
 		c.listener.Describe(agent.Facts{Title: u.Title})
+	case "available_commands_update":
+		c.offer(agent.Facts{}, func(o *wire.Offers) { o.Commands = offersOf(u.AvailableCommands) })
+	case "plan", "plan_update", "plan_removed":
+		c.listener.Describe(agent.Facts{Plan: planOf(append(u.Entries, u.Plan.Entries...))})
+	case "usage_update":
+		usage := wire.Usage{ContextUsed: u.Used, ContextMax: u.Size}
+		if u.Cost.Currency == "USD" {
+			usage.CostUSD = u.Cost.Amount
+		}
+		c.listener.Describe(agent.Facts{Usage: usage})
+	case "notice":
+		c.listener.Describe(agent.Facts{Notice: u.Title + " " + u.Description})
 	case "current_mode_update":
 		c.listener.Describe(agent.Facts{Mode: u.CurrentModeID})
 	case "config_option_update":

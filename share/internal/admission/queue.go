@@ -5,6 +5,9 @@
 //	   │          │           ▲
 //	   │          └► unknown ─┤
 //	   └──────────────────────┘
+//
+// A steered prompt is started too, inside the running turn. It ends with that
+// turn, or goes back to its place if the agent did not take it.
 package admission
 
 import (
@@ -22,6 +25,8 @@ type Row struct {
 	Principal    string // the id of the credential that sent it
 	Sender       string // and its name
 	SubmissionID string
+	Content      string // a hash of all that it says
+	Attachments  []wire.Attachment
 	Preview      string // the start of the text
 	Size         int    // of the whole text
 
@@ -30,6 +35,7 @@ type Row struct {
 	Outcome    wire.Outcome // empty until terminal
 	Epoch      int64        // the run of the desktop that admitted or started it
 	Generation int64        // zero until started
+	Steering   bool         // whether it went into the turn of another
 }
 
 // Queue is the state of one session. A method that changes a row returns it,
@@ -44,9 +50,11 @@ type Queue struct {
 
 // Admit puts a prompt at the tail.
 func (q *Queue) Admit(row Row, epoch int64) (Row, error) {
-	waiting := len(q.Rows)
-	if waiting > 0 && q.Rows[0].Status != wire.Queued {
-		waiting--
+	waiting := 0
+	for _, other := range q.Rows {
+		if other.Status == wire.Queued {
+			waiting++
+		}
 	}
 	if waiting >= MaxQueued {
 		return Row{}, wire.QueueFull.Errorf("%d prompts are waiting already. Send this one when some have run, or cancel one.", MaxQueued)
@@ -57,8 +65,8 @@ func (q *Queue) Admit(row Row, epoch int64) (Row, error) {
 	return row, nil
 }
 
-// Head returns the first row if it has the given status. Only the first row
-// can be anything but queued, and it is the next to start when it is.
+// Head returns the first row if it has the given status. That is the turn
+// which is running or unknown, or else the next to start.
 func (q *Queue) Head(status wire.Status) (Row, bool) {
 	if len(q.Rows) == 0 || q.Rows[0].Status != status {
 		return Row{}, false
@@ -83,10 +91,10 @@ func (q *Queue) Start(epoch int64) (Row, bool) {
 	}
 	q.Generation++
 	row.Status, row.Epoch, row.Generation = wire.Started, epoch, q.Generation
-	return q.replaceHead(row), true
+	return q.replace(row), true
 }
 
-// Settle ends the running turn, if there is one.
+// Settle ends the running turn, if there is one. End its steers first.
 func (q *Queue) Settle(outcome wire.Outcome) (Row, bool) {
 	row, ok := q.Head(wire.Started)
 	if !ok {
@@ -97,14 +105,14 @@ func (q *Queue) Settle(outcome wire.Outcome) (Row, bool) {
 }
 
 // Lose marks the running turn, if there is one, as cut off at an unknown
-// point. Nothing starts until it is resolved.
+// point. End its steers first. Nothing starts until it is resolved.
 func (q *Queue) Lose() (Row, bool) {
 	row, ok := q.Head(wire.Started)
 	if !ok {
 		return Row{}, false
 	}
 	row.Status = wire.Unknown
-	return q.replaceHead(row), true
+	return q.replace(row), true
 }
 
 // Resolve gives up on the unknown turn, if that is the one named.
@@ -126,8 +134,40 @@ func (q *Queue) Cancel(id string) (Row, bool) {
 	return q.end(row, wire.Cancelled), true
 }
 
-func (q *Queue) replaceHead(row Row) Row {
-	q.Rows = slices.Concat([]Row{row}, q.Rows[1:])
+// Steer moves a queued prompt into the running turn, if there are both.
+func (q *Queue) Steer(id string) (Row, bool) {
+	turn, running := q.Head(wire.Started)
+	row, ok := q.Find(id)
+	if !running || !ok || row.Status != wire.Queued {
+		return Row{}, false
+	}
+	row.Status, row.Steering, row.Epoch, row.Generation = wire.Started, true, turn.Epoch, turn.Generation
+	return q.replace(row), true
+}
+
+// Unsteer puts a steered prompt back in its place. Only the agent's word that
+// it did not take the text makes that safe.
+func (q *Queue) Unsteer(id string) (Row, bool) {
+	row, _ := q.Find(id)
+	if !row.Steering {
+		return Row{}, false
+	}
+	row.Status, row.Steering, row.Generation = wire.Queued, false, 0
+	return q.replace(row), true
+}
+
+// EndSteer ends a prompt, if it is a steered one.
+func (q *Queue) EndSteer(id string, outcome wire.Outcome) (Row, bool) {
+	row, _ := q.Find(id)
+	if !row.Steering {
+		return Row{}, false
+	}
+	return q.end(row, outcome), true
+}
+
+func (q *Queue) replace(row Row) Row {
+	q.Rows = slices.Clone(q.Rows)
+	q.Rows[slices.IndexFunc(q.Rows, func(other Row) bool { return other.ID == row.ID })] = row
 	return row
 }
 

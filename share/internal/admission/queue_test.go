@@ -26,7 +26,7 @@ func TestRules(t *testing.T) {
 		apply := func(operation func() (Row, bool)) {
 			before, rows := q, slices.Clone(q.Rows)
 			row, changed := operation()
-			if !slices.Equal(before.Rows, rows) {
+			if !reflect.DeepEqual(before.Rows, rows) {
 				t.Fatal("a copy of the queue was altered")
 			}
 			if !changed {
@@ -65,7 +65,7 @@ func TestRules(t *testing.T) {
 				count := map[wire.Status]int{}
 				for _, row := range stored {
 					count[row.Status]++
-					if listed, ok := q.Find(row.ID); ok == (row.Status == wire.Terminal) || ok && listed != row {
+					if listed, ok := q.Find(row.ID); ok == (row.Status == wire.Terminal) || ok && !reflect.DeepEqual(listed, row) {
 						t.Fatalf("%+v is stored, and the queue has %+v", row, listed)
 					}
 				}

@@ -15,6 +15,7 @@ type Spec struct {
 	Project string
 	Cwd     string
 	Model   string // empty is the agent's default
+	Mode    string // empty is the one that the desktop's config starts it in
 	// Conversation is the agent's own id for a conversation to carry on, or empty.
 	Conversation string
 }
@@ -30,12 +31,45 @@ type Agent interface {
 	Conversation() string
 	// Prompt runs one turn. When ctx ends it stops the turn, by force if need
 	// be, and returns ErrInterrupted. Other errors are shown to the user.
-	Prompt(ctx context.Context, text string) error
+	Prompt(context.Context, Prompt) error
+	// Steer puts text into the running turn. After any error but ErrNotTaken,
+	// the agent may have it all the same.
+	Steer(ctx context.Context, text string) error
+	// Set changes the Mode or the Model.
+	Set(ctx context.Context, setting, value string) error
 	// Done is closed once the agent is gone and its Listener will hear no more.
 	Done() <-chan struct{}
 	// Stop ends the agent and waits for Done.
 	Stop()
 }
+
+// The settings of an agent.
+const (
+	Mode  = "mode"
+	Model = "model"
+)
+
+// Prompt is what starts a turn.
+type Prompt struct {
+	Text   string
+	Images []Image
+}
+
+// Image is an attachment.
+type Image struct {
+	Mime string
+	Data []byte
+}
+
+// Answer is the id of an approval's option, or the values of a question's
+// fields. No values at all skips the question.
+type Answer struct {
+	OptionID string
+	Values   map[string][]string
+}
+
+// ErrNotTaken means that an agent has certainly not taken the text of a Steer.
+var ErrNotTaken = errors.New("not taken")
 
 // ErrInterrupted means that a turn was stopped before its end.
 var ErrInterrupted = errors.New("interrupted")
@@ -55,10 +89,10 @@ type Listener interface {
 	Say([]Chunk)
 	// Tool receives the whole of a tool call, each time that it changes.
 	Tool(wire.Tool)
-	// Ask opens an approval, and reports whether anyone can answer it. If so,
-	// answer is called at most once, with the id of one of its options.
-	Ask(approval wire.Approval, answer func(optionID string)) bool
-	// Withdraw closes an approval that the agent no longer waits for.
+	// Ask opens an approval or a question, and reports whether anyone can answer
+	// it. If so, answer is called at most once, with an answer that fits.
+	Ask(ask wire.Ask, answer func(Answer)) bool
+	// Withdraw closes an Ask that the agent no longer waits for.
 	Withdraw(promptID string)
 	// Describe receives the facts that have changed; the others are empty.
 	Describe(Facts)
@@ -73,4 +107,8 @@ type Chunk struct {
 // Facts are what an agent says about its conversation.
 type Facts struct {
 	Title, Mode, Model string
+	Notice             string
+	Offers             *wire.Offers
+	Plan               []wire.Todo // empty but not nil when it is dropped
+	Usage              wire.Usage
 }

@@ -34,8 +34,8 @@ func (c *Catalog) Probe(ctx context.Context, name string) error {
 // deaf is an agent.Listener that ignores everything.
 type deaf struct{}
 
-func (deaf) Say([]agent.Chunk)                    {}
-func (deaf) Tool(wire.Tool)                       {}
-func (deaf) Ask(wire.Approval, func(string)) bool { return false }
-func (deaf) Withdraw(string)                      {}
-func (deaf) Describe(agent.Facts)                 {}
+func (deaf) Say([]agent.Chunk)                     {}
+func (deaf) Tool(wire.Tool)                        {}
+func (deaf) Ask(wire.Ask, func(agent.Answer)) bool { return false }
+func (deaf) Withdraw(string)                       {}
+func (deaf) Describe(agent.Facts)                  {}

@@ -16,9 +16,17 @@ import (
 func resultForGuest(result any) (_ any, err error) {
 	switch r := result.(type) {
 	case wire.Snapshot:
-		r.Prompts, r.Info = []wire.Approval{}, infoForGuest(r.Info)
-		r.Messages, err = each(r.Messages, messageForGuest)
+		r.Prompts, r.Info = []wire.Ask{}, infoForGuest(r.Info)
+		r.Offers, r.Usage = nil, nil
+		if r.Messages, err = each(r.Messages, messageForGuest); r.DisplayMessages != nil {
+			r.DisplayMessages = r.Messages
+		}
 		return r, err
+	case wire.Receipt:
+		if r.Usage = (wire.Usage{}); r.Result != nil {
+			endForGuest(r.Result)
+		}
+		return r, nil
 	case wire.Page:
 		r.Messages, err = each(r.Messages, messageForGuest)
 		return r, err
@@ -32,7 +40,7 @@ func resultForGuest(result any) (_ any, err error) {
 			r.Sessions[i].Model = ""
 		}
 		return r, nil
-	case wire.Admission, wire.Handle, wire.Detached, wire.Output, wire.Runtime, map[string]bool, struct{}:
+	case wire.Admission, wire.Attachment, wire.SteerResult, wire.Handle, wire.Detached, wire.Output, wire.Runtime, map[string]bool, struct{}:
 		return r, nil
 	}
 	return nil, fmt.Errorf("nobody has decided whether a guest may see a %v", reflect.TypeOf(result))
@@ -69,6 +77,12 @@ func messageForGuest(encoded []byte) ([]byte, error) {
 // failureForGuest stands in for a reason, which may quote an agent's paths, settings and keys.
 const failureForGuest = "The turn failed. The owner can see why."
 
+func endForGuest(end *wire.Complete) {
+	if end.Usage = (wire.Usage{}); end.FailureReason != "" {
+		end.FailureReason = failureForGuest
+	}
+}
+
 // eventForGuest keeps the event's seq whatever it does, so that a guest sees no gap.
 func eventForGuest(encoded []byte) ([]byte, error) {
 	var payload json.RawMessage
@@ -78,25 +92,24 @@ func eventForGuest(encoded []byte) ([]byte, error) {
 		return nil, err
 	}
 	switch event.Type {
-	case wire.MessageStart, wire.MessageDelta, wire.ReasoningDelta, wire.MessageInterim, wire.SessionTitle, wire.Notice, wire.ReplayGap:
+	case wire.MessageStart, wire.MessageDelta, wire.ReasoningDelta, wire.MessageInterim, wire.SessionTitle, wire.Notice, wire.ReplayGap,
+		wire.MessageSteer, wire.TodoUpdated, wire.SessionUpdated:
 		return encoded, nil
 	case wire.ToolStart, wire.ToolUpdate, wire.ToolComplete:
 		event.Payload, err = edited(payload, func(tool *wire.Tool) { tool.Approval = nil })
 	case wire.MessageComplete:
-		event.Payload, err = edited(payload, func(end *wire.Complete) {
-			if end.FailureReason != "" {
-				end.FailureReason = failureForGuest
-			}
-		})
+		event.Payload, err = edited(payload, endForGuest)
 	case wire.SessionInfo:
 		var queue wire.QueueState
 		if err = json.Unmarshal(payload, &queue); queue.StoredSessionID == "" {
 			event.Payload, err = edited(payload, func(info *wire.Info) { *info = infoForGuest(*info) })
 		}
-	case wire.ApprovalRequest:
+	case wire.ApprovalRequest, wire.ClarifyRequest:
 		event.Type, event.Payload = wire.StatusUpdate, map[string]string{"kind": "waiting", "text": "Waiting for the owner"}
-	default:
+	case wire.ApprovalSettled, wire.ClarifySettled:
 		event.Type, event.Payload = wire.StatusUpdate, map[string]string{"kind": "working", "text": ""}
+	default:
+		event.Type, event.Payload = wire.StatusUpdate, map[string]string{"kind": "withheld", "text": ""}
 	}
 	if err != nil {
 		return nil, err

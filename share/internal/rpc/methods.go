@@ -19,6 +19,7 @@ type call struct {
 	caller   api.Caller
 	socket   *socket // nil for a single POST
 	methods  map[string]method
+	recall   bool // see api.HeldRecall
 }
 
 type method struct {
@@ -42,7 +43,7 @@ var methods = map[string]method{
 	"runtime.describe":       plain(readers, describe),
 	"session.list":           plain(readers, list),
 	"session.create":         plain(ownDrivers, create),
-	"session.resume":         onSession(readers, resume),
+	"session.resume":         plain(readers, findAndResume),
 	"session.detach":         onSession(readers, detach),
 	"session.info":           onSession(readers, info),
 	"session.history":        onSession(readers, history),
@@ -55,6 +56,13 @@ var methods = map[string]method{
 	"prompt.receipt":         onSession(readers, receipt),
 	"prompt.cancel":          onSession(drivers, cancel),
 	"prompt.resolve_unknown": onSession(ownDrivers, resolve),
+	"session.steer":          onSession(drivers, steer("queued")),
+	"session.redirect":       onSession(drivers, steer("redirected")),
+	"session.mutate":         plain(ownDrivers, mutate),
+	"image.attach_bytes":     onSession(drivers, attach),
+	"prompt.steer_queued":    onSession(drivers, steerQueued),
+	"prompt.replace_queued":  onSession(drivers, replace),
+	"clarify.respond":        onSession(approvers, clarify),
 	"approval.respond":       onSession(approvers, respond),
 }
 
@@ -69,7 +77,7 @@ func plain[P any](allow api.Rule, handle func(call, P) (any, error)) method {
 	}}
 }
 
-// onSession is the only way from a session's id to the session.
+// onSession is for a method about one session that the caller may reach.
 func onSession[P interface{ Session() string }](allow api.Rule, handle func(call, *session.Session, P) (any, error)) method {
 	return plain(allow, func(c call, params P) (any, error) {
 		s, err := c.sessions.Get(c.caller, params.Session())
@@ -102,14 +110,20 @@ func list(c call, p wire.ListParams) (any, error) {
 	case !slices.Contains([]string{"", "live", "stored"}, p.Scope):
 		return nil, wire.InvalidParams.Errorf("scope must be live or stored.").In("scope")
 	}
+	rows := c.find(func(row wire.ListRow) bool { return p.Title == "" || p.Title == row.Title })
+	return wire.List{Sessions: rows[:min(limit, len(rows))], Scope: cmp.Or(p.Scope, "live")}, nil
+}
+
+// find returns the sessions that the caller may reach and that match, latest activity first.
+func (c call) find(match func(wire.ListRow) bool) []wire.ListRow {
 	rows := []wire.ListRow{}
 	for _, s := range c.sessions.All() {
-		if row := s.Row(); s.VisibleTo(c.caller) && (p.Title == "" || p.Title == row.Title) {
+		if row := s.Row(); s.VisibleTo(c.caller) && match(row) {
 			rows = append(rows, row)
 		}
 	}
 	slices.SortFunc(rows, func(a, b wire.ListRow) int { return cmp.Compare(b.LastActiveAt, a.LastActiveAt) })
-	return wire.List{Sessions: rows[:min(limit, len(rows))], Scope: cmp.Or(p.Scope, "live")}, nil
+	return rows
 }
 
 func create(c call, p wire.CreateParams) (any, error) {
@@ -120,13 +134,34 @@ func create(c call, p wire.CreateParams) (any, error) {
 	return resume(c, s, wire.ResumeParams{})
 }
 
-func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
-	if c.socket == nil {
-		return s.Resume(c.caller, nil, p.OmitMessages)
+func findAndResume(c call, p wire.ResumeParams) (any, error) {
+	if p.Latest != "" || p.Title != "" {
+		p.SessionID = ""
+		match := func(row wire.ListRow) bool { return row.Source == p.Latest || p.Latest == "" && row.Title == p.Title }
+		if rows := c.find(match); len(rows) > 0 {
+			p.SessionID = rows[0].SessionID
+		}
+	} else if p.SessionID == "" {
+		return nil, wire.InvalidParams.Errorf("session_id is missing.").In("session_id")
 	}
-	snapshot, err := s.Resume(c.caller, c.socket, p.OmitMessages)
-	if err == nil {
+	s, err := c.sessions.Get(c.caller, p.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	return resume(c, s, p)
+}
+
+func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
+	var viewer session.Viewer
+	if c.socket != nil {
+		viewer = c.socket
+	}
+	snapshot, err := s.Resume(c.caller, viewer, p.OmitMessages)
+	if err == nil && c.socket != nil {
 		c.socket.subscriptions[s] = snapshot.SubscriptionID
+	}
+	if p.DisplayProjection {
+		snapshot.DisplayMessages = snapshot.Messages // each has the keys of both forms
 	}
 	return snapshot, err
 }
@@ -161,11 +196,14 @@ func share(c call, s *session.Session, p wire.ShareParams) (any, error) {
 func output(_ call, s *session.Session, p wire.OutputParams) (any, error) { return s.Output(p) }
 
 func submit(c call, s *session.Session, p wire.SubmitParams) (any, error) {
+	if c.recall {
+		return s.Recall(c.caller, p)
+	}
 	return s.Submit(c.caller, p)
 }
 
-func receipt(_ call, s *session.Session, p wire.AdmissionParams) (any, error) {
-	return s.Receipt(p.AdmissionID)
+func receipt(_ call, s *session.Session, p wire.ReceiptParams) (any, error) {
+	return s.Receipt(p)
 }
 
 func cancel(c call, s *session.Session, p wire.AdmissionParams) (any, error) {
@@ -177,3 +215,27 @@ func resolve(_ call, s *session.Session, p wire.ResolveParams) (any, error) { re
 func respond(c call, s *session.Session, p wire.RespondParams) (any, error) {
 	return s.Respond(c.caller, p)
 }
+
+func clarify(c call, s *session.Session, p wire.ClarifyParams) (any, error) {
+	return s.Clarify(c.caller, p)
+}
+
+func steer(accepted string) func(call, *session.Session, wire.SteerParams) (any, error) {
+	return func(c call, s *session.Session, p wire.SteerParams) (any, error) {
+		return s.Steer(c.caller, p, accepted)
+	}
+}
+
+func steerQueued(c call, s *session.Session, p wire.AdmissionParams) (any, error) {
+	return s.SteerQueued(c.caller, p.AdmissionID)
+}
+
+func replace(c call, s *session.Session, p wire.ReplaceParams) (any, error) {
+	return s.Replace(c.caller, p)
+}
+
+func attach(c call, s *session.Session, p wire.AttachParams) (any, error) {
+	return s.Attach(c.caller, p)
+}
+
+func mutate(c call, p wire.MutateParams) (any, error) { return c.sessions.Mutate(c.caller, p) }

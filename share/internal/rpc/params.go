@@ -38,6 +38,11 @@ func decodeParams(raw json.RawMessage, keys map[string]bool, params any) error {
 	if json.Unmarshal(raw, &given) != nil {
 		return wire.InvalidParams.Errorf("params must be an object.")
 	}
+	// Hermes has several profiles on one socket, and lets any call name one.
+	if profile := string(given["profile"]); !slices.Contains([]string{"", "null", `""`, `"default"`}, profile) {
+		return wire.ProfileMismatch.Errorf("A desktop has only the profile default.").In("profile")
+	}
+	delete(given, "profile")
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if _, known := keys[key]; known {
 			continue
@@ -57,5 +62,8 @@ func decodeParams(raw json.RawMessage, keys map[string]bool, params any) error {
 		key := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
 		return wire.InvalidParams.Errorf("%s cannot be a JSON %.40s.", key, wrong.Value).In(key)
 	}
-	return err
+	if err != nil {
+		return wire.InvalidParams.Errorf("A param cannot be read: %.200v.", err)
+	}
+	return nil
 }

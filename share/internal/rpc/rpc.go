@@ -29,7 +29,14 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 	if err != nil {
 		return err
 	}
-	response, err := wire.Marshal(s.answer(call{s.Sessions, caller, nil, methods}, frame))
+	c := call{sessions: s.Sessions, caller: caller, methods: methods}
+	var answer wire.Response
+	if r.Header.Get(api.HeldHeader) == "" {
+		answer = s.answer(c, frame)
+	} else {
+		answer = s.answerHeld(w.Header(), r.Header, c, frame)
+	}
+	response, err := wire.Marshal(answer)
 	if err != nil {
 		return err
 	}

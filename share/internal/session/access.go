@@ -10,7 +10,7 @@ import (
 // visibleTo is the one check on who may reach a session. The relay makes its
 // own, but the desktop does not count on that.
 func (st *state) visibleTo(caller api.Caller) bool {
-	return caller.ReachesSession(st.ID) && (!st.Unshared || api.AtDesk(caller))
+	return !st.deleted && caller.ReachesSession(st.ID) && (!st.Unshared || api.AtDesk(caller))
 }
 
 // VisibleTo reports whether caller may reach the session.

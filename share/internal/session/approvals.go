@@ -7,109 +7,117 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
 const (
-	maxApprovals = 16
+	maxAsks = 16
 	// maxApprovalPart is how much of a command or diff an approval shows.
 	maxApprovalPart = 64 << 10
 )
 
-type openApproval struct {
-	wire.Approval
-	answer func(optionID string)
+// openAsk is an approval or a question that an agent waits for.
+type openAsk struct {
+	wire.Ask
+	answer func(agent.Answer)
 }
 
-// ask opens an approval in the running turn, and reports whether it could.
-func (c *change) ask(approval wire.Approval, answer func(string)) bool {
+// ask opens one in the running turn, and reports whether it could.
+func (c *change) ask(ask wire.Ask, answer func(agent.Answer)) bool {
 	turn, running := c.queue.Head(wire.Started)
-	if !running || len(c.approvals) >= maxApprovals {
+	if !running || len(c.asks) >= maxAsks {
 		return false
 	}
 	cut := func(whole string) string {
 		head, rest := text.Cut(whole, maxApprovalPart)
-		approval.Truncated = approval.Truncated || rest != ""
+		ask.Truncated = ask.Truncated || rest != ""
 		return strings.Clone(head)
 	}
-	approval.Generation, approval.Command, approval.Description = turn.Generation, cut(approval.Command), cut(approval.Description)
-	if approval.Edit != nil {
-		approval.Edit = &wire.Edit{Diff: cut(approval.Edit.Diff)}
+	ask.Generation, ask.Command, ask.Description = turn.Generation, cut(ask.Command), cut(ask.Description)
+	if ask.Edit != nil {
+		ask.Edit = &wire.Edit{Diff: cut(ask.Edit.Diff)}
 	}
-	c.approvals = append(slices.Clip(c.approvals), openApproval{approval, answer})
-	c.setLastLine(approval.Command)
+	c.asks = append(slices.Clip(c.asks), openAsk{ask, answer})
 	c.LastActiveAt = c.now
-	c.emit(wire.ApprovalRequest, approval)
+	c.emit(ask.Kind+".request", ask)
 	return true
 }
 
-func (st *state) approval(promptID string) (openApproval, bool) {
-	i := slices.IndexFunc(st.approvals, func(a openApproval) bool { return a.PromptID == promptID })
+func (st *state) openAsk(promptID string) (openAsk, bool) {
+	i := slices.IndexFunc(st.asks, func(a openAsk) bool { return a.PromptID == promptID })
 	if i < 0 {
-		return openApproval{}, false
+		return openAsk{}, false
 	}
-	return st.approvals[i], true
+	return st.asks[i], true
 }
 
-func (st *state) dropApproval(promptID string) {
-	st.approvals = slices.DeleteFunc(slices.Clone(st.approvals), func(a openApproval) bool { return a.PromptID == promptID })
+func (st *state) dropAsk(promptID string) {
+	st.asks = slices.DeleteFunc(slices.Clone(st.asks), func(a openAsk) bool { return a.PromptID == promptID })
 }
 
-func (c *change) settleApproval(settled wire.Settled) {
-	c.dropApproval(settled.PromptID)
-	c.emit(wire.ApprovalSettled, settled)
+func (c *change) settleAsk(ask wire.Ask, settled wire.Settled) {
+	settled.PromptID, settled.Generation = ask.PromptID, ask.Generation
+	c.dropAsk(ask.PromptID)
+	c.emit(ask.Kind+".settled", settled)
 }
 
-func (c *change) expireApproval(promptID string) {
-	if a, open := c.approval(promptID); open {
-		c.settleApproval(wire.Settled{PromptID: promptID, Generation: a.Generation, Outcome: "expired"})
+func (c *change) expireAsk(promptID string) {
+	if a, open := c.openAsk(promptID); open {
+		c.settleAsk(a.Ask, wire.Settled{Outcome: "expired"})
 	}
 }
 
-// Respond answers an approval. The first answer wins, and is on record before
-// the agent hears it.
-func (s *Session) Respond(caller api.Caller, p wire.RespondParams) (wire.Answered, error) {
-	tell, err := s.recordAnswer(caller, p)
+// answer lets decide settle an open ask. The first answer wins, and is on
+// record before the agent hears it.
+func (s *Session) answer(turn wire.TurnParams, promptID, kind string, decide func(*change, wire.Ask) (agent.Answer, error)) (wire.Answered, error) {
+	var tell func()
+	s.mu.Lock()
+	err := s.commitLocked(func(c *change) error {
+		if row, running := c.queue.Head(wire.Started); !running || row.Generation != turn.Generation {
+			return wire.StaleGeneration.Errorf("That turn is over, so the answer was not used.").In("execution_generation")
+		}
+		a, open := c.openAsk(promptID)
+		if !open || s.turn.Err() != nil {
+			return nil
+		}
+		if a.Kind != kind {
+			return wire.InvalidParams.Errorf("Answer that with %s.respond.", a.Kind).In("prompt_id")
+		}
+		answer, err := decide(c, a.Ask)
+		tell = func() { a.answer(answer) }
+		return err
+	})
+	s.mu.Unlock()
 	if err != nil || tell == nil {
-		return wire.Answered{Status: "already_resolved", PromptID: p.PromptID}, err
+		return wire.Answered{Status: "already_resolved", PromptID: promptID}, err
 	}
 	tell()
-	return wire.Answered{Status: "resolved", PromptID: p.PromptID}, nil
+	return wire.Answered{Status: "resolved", PromptID: promptID}, nil
 }
 
-// recordAnswer returns the function that tells the agent, or nil if the answer came too late.
-func (s *Session) recordAnswer(caller api.Caller, p wire.RespondParams) (tell func(), err error) {
+// Respond answers an approval.
+func (s *Session) Respond(caller api.Caller, p wire.RespondParams) (wire.Answered, error) {
 	if (p.Choice == "") == (p.OptionID == "") {
-		return nil, wire.InvalidParams.Errorf("Send either choice or option_id.").In("choice")
+		return wire.Answered{}, wire.InvalidParams.Errorf("Send either choice or option_id.").In("choice")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if turn, running := s.state.queue.Head(wire.Started); !running || turn.Generation != p.Generation {
-		return nil, wire.StaleGeneration.Errorf("That turn is over, so the answer was not used.").In("execution_generation")
-	}
-	a, open := s.state.approval(p.PromptID)
-	if !open || s.turn.Err() != nil {
-		return tell, nil
-	}
-	i := slices.IndexFunc(a.Options, func(o wire.Option) bool {
-		return p.Choice != "" && o.Choice == p.Choice || p.OptionID != "" && o.ID == p.OptionID
-	})
-	if i < 0 {
-		return nil, wire.InvalidParams.Errorf("The agent did not offer that. Its choices are: %s.", strings.Join(a.Choices, ", ")).In("choice")
-	}
-	option := a.Options[i]
-	return func() { a.answer(option.ID) }, s.commitLocked(func(c *change) error {
+	return s.answer(p.TurnParams, p.PromptID, wire.KindApproval, func(c *change, ask wire.Ask) (agent.Answer, error) {
+		i := slices.IndexFunc(ask.Options, func(o wire.Option) bool {
+			return p.Choice != "" && o.Choice == p.Choice || p.OptionID != "" && o.ID == p.OptionID
+		})
+		if i < 0 {
+			return agent.Answer{}, wire.InvalidParams.Errorf("The agent did not offer that. Its choices are: %s.", strings.Join(ask.Choices, ", ")).In("choice")
+		}
+		option := ask.Options[i]
 		allowed, action := strings.HasPrefix(option.Kind, "allow"), api.ActionDenied
 		if allowed {
 			action = api.ActionApproved
 		}
-		c.audit(caller.Did(action, s.id, a.ToolKind+", "+option.Kind))
-		c.settleApproval(wire.Settled{
-			PromptID: a.PromptID, Generation: a.Generation, Outcome: "answered", Choice: option.Choice, OptionID: option.ID, By: caller.Name,
-		})
-		if tool, ok := c.openTool(a.ToolID); ok {
+		c.audit(caller.Did(action, s.id, ask.ToolKind+", "+option.Kind))
+		c.settleAsk(ask, wire.Settled{Outcome: "answered", Choice: option.Choice, OptionID: option.ID, By: caller.Name})
+		if tool, ok := c.openTool(ask.ToolID); ok {
 			tool.Approval = &wire.Verdict{Allowed: allowed, By: caller.Name}
 			c.storeTool(tool, true)
 		}
-		return nil
+		return agent.Answer{OptionID: option.ID}, nil
 	})
 }

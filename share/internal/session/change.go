@@ -35,6 +35,9 @@ type change struct {
 // refuses or the disk fails, nothing has changed.
 func (s *Session) commitLocked(edit func(*change) error) error {
 	c := &change{state: s.state, epoch: s.m.epoch, now: sqlite.Now()}
+	if c.deleted {
+		return errNoSession()
+	}
 	if err := edit(c); err != nil {
 		return err
 	}
@@ -69,6 +72,9 @@ func (s *Session) store(c *change) error {
 	if c.record != s.state.record || c.queueChanged {
 		c.writes = append(c.writes, c.upsert())
 	}
+	if c.deleted {
+		c.writes = append(c.writes, erasure(c.Num)...)
+	}
 	switch {
 	case len(c.writes) == 0:
 		return nil
@@ -80,7 +86,7 @@ func (s *Session) store(c *change) error {
 
 // insist commits a change that nobody could be told to send again. While the
 // disk is full it keeps trying, and so holds up the agent. It reports false
-// if the desktop stops first.
+// if the desktop stops first, or the session is deleted.
 func (s *Session) insist(edit func(*change)) bool {
 	for {
 		s.mu.Lock()
@@ -88,11 +94,12 @@ func (s *Session) insist(edit func(*change)) bool {
 			edit(c)
 			return nil
 		})
+		deleted := s.state.deleted
 		s.mu.Unlock()
 		if err == nil {
 			return true
 		}
-		if !s.pause() {
+		if deleted || !s.pause() {
 			return false
 		}
 	}

@@ -1,8 +1,6 @@
 package session
 
 import (
-	"cmp"
-
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
@@ -42,22 +40,10 @@ func (l listener) Tool(tool wire.Tool) {
 	l.s.insist(func(c *change) { c.putTool(tool) })
 }
 
-func (l listener) Ask(approval wire.Approval, answer func(string)) (asked bool) {
-	return l.s.insist(func(c *change) { asked = c.ask(approval, answer) }) && asked
+func (l listener) Ask(ask wire.Ask, answer func(agent.Answer)) (asked bool) {
+	return l.s.insist(func(c *change) { asked = c.ask(ask, answer) }) && asked
 }
 
 func (l listener) Withdraw(promptID string) {
-	l.s.insist(func(c *change) { c.expireApproval(promptID) })
-}
-
-func (l listener) Describe(facts agent.Facts) {
-	l.s.insist(func(c *change) {
-		c.suggestTitle(facts.Title)
-		before := c.agentFacts
-		c.agentFacts.Mode = cmp.Or(text.Line(facts.Mode, maxTitle), before.Mode)
-		c.agentFacts.Model = cmp.Or(text.Line(facts.Model, maxTitle), before.Model)
-		if c.agentFacts != before && c.agentReady {
-			c.emit(wire.SessionInfo, c.info())
-		}
-	})
+	l.s.insist(func(c *change) { c.expireAsk(promptID) })
 }

@@ -137,6 +137,9 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 	if len(m.sessions) >= api.MaxSessions {
 		return nil, wire.LimitReached.Errorf("This desktop holds its limit of %d sessions.", api.MaxSessions)
 	}
+	if err := m.checkNotDeleted(id); err != nil {
+		return nil, err
+	}
 	spec, err := m.cfg.Resolve(p.Agent, p.Project)
 	if err != nil {
 		return nil, err

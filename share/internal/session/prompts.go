@@ -2,10 +2,12 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"unicode"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/admission"
@@ -19,34 +21,75 @@ const (
 // Submit stores a prompt and queues it. A caller who repeats a submission id
 // gets the present state of the first.
 func (s *Session) Submit(caller api.Caller, p wire.SubmitParams) (wire.Admission, error) {
+	return s.admit(caller, p, "")
+}
+
+// Replace cancels a queued prompt and queues another, in one step.
+func (s *Session) Replace(caller api.Caller, p wire.ReplaceParams) (wire.Admission, error) {
+	if p.AdmissionID == "" {
+		return wire.Admission{}, errNoAdmission()
+	}
+	return s.admit(caller, p.SubmitParams, p.AdmissionID)
+}
+
+// Recall is Submit for a prompt that must no longer be admitted: it only says whether it has been.
+func (s *Session) Recall(caller api.Caller, p wire.SubmitParams) (wire.Admission, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	row, repeated, err := s.findRepeat(caller, p, "")
+	if err == nil && !repeated {
+		err = errNoAdmission()
+	}
+	return receipt(s.id, row), err
+}
+
+func contentOf(p wire.SubmitParams, replaces string) string {
+	return digest(p.Text, fmt.Sprint(p.Attachments), replaces)
+}
+
+func (s *Session) findRepeat(caller api.Caller, p wire.SubmitParams, replaces string) (admission.Row, bool, error) {
+	row, repeated, err := s.findAdmission(`principal = ? AND submission_id = ?`, caller.ID, cmp.Or(p.SubmissionID, p.InputID))
+	if repeated && row.Content != contentOf(p, replaces) {
+		err = wire.AdmissionConflict.Errorf("That submission_id was used for another prompt. Use a new one.").In("submission_id")
+	}
+	return row, repeated, err
+}
+
+func (s *Session) admit(caller api.Caller, p wire.SubmitParams, replaces string) (wire.Admission, error) {
 	submissionID := cmp.Or(p.SubmissionID, p.InputID)
-	if err := checkPrompt(caller, submissionID, p.Text); err != nil {
+	if submissionID == "" || len(submissionID) > maxSubmissionID {
+		return wire.Admission{}, wire.InvalidParams.Errorf("Send a submission_id of 1 to %d characters, so that a retry is safe.", maxSubmissionID).In("submission_id")
+	}
+	if err := checkText(caller, p.Text, len(p.Attachments) > 0); err != nil {
 		return wire.Admission{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	row, repeated, err := s.findAdmission(`principal = ? AND submission_id = ?`, caller.ID, submissionID)
-	if err != nil {
-		return wire.Admission{}, err
-	}
-	if repeated {
-		first, err := s.promptText(row)
-		if err == nil && first != p.Text {
-			err = wire.AdmissionConflict.Errorf("That submission_id was used for another prompt. Use a new one.").In("submission_id")
-		}
+	row, repeated, err := s.findRepeat(caller, p, replaces)
+	if err != nil || repeated {
 		return receipt(s.id, row), err
 	}
+	if replaces != "" {
+		if _, err := s.controllableLocked(caller, replaces); err != nil {
+			return wire.Admission{}, err
+		}
+	}
 	preview, _ := text.Cut(p.Text, maxPreview)
+	row = admission.Row{
+		ID: newID(), Principal: caller.ID, Sender: caller.Name, SubmissionID: submissionID,
+		Content: contentOf(p, replaces), Preview: strings.Clone(preview), Size: len(p.Text),
+	}
+	if row.Attachments, err = s.stagedLocked(caller, p.Attachments); err != nil {
+		return wire.Admission{}, err
+	}
 	err = s.commitLocked(func(c *change) (err error) {
-		row, err = c.queue.Admit(admission.Row{
-			ID: newID(), Principal: caller.ID, Sender: caller.Name, SubmissionID: submissionID, Preview: strings.Clone(preview), Size: len(p.Text),
-		}, c.epoch)
-		if err != nil {
+		if row, err = c.queue.Admit(row, c.epoch); err != nil {
 			return err
 		}
+		c.cancel(replaces)
 		c.putAdmission(row)
 		if len(preview) < len(p.Text) {
-			c.write(`INSERT INTO prompts VALUES (?, ?)`, row.ID, p.Text)
+			c.write(`INSERT INTO prompts VALUES (?, ?, ?)`, row.ID, c.Num, p.Text)
 		}
 		if c.Title == "" {
 			c.suggestTitle(p.Text)
@@ -57,28 +100,40 @@ func (s *Session) Submit(caller api.Caller, p wire.SubmitParams) (wire.Admission
 	return receipt(s.id, row), err
 }
 
-func checkPrompt(caller api.Caller, submissionID, prompt string) error {
+func checkText(caller api.Caller, prompt string, mayBeBlank bool) error {
 	visible := strings.TrimLeftFunc(prompt, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
 	switch {
-	case submissionID == "" || len(submissionID) > maxSubmissionID:
-		return wire.InvalidParams.Errorf("Send a submission_id of 1 to %d characters, so that a retry is safe.", maxSubmissionID).In("submission_id")
-	case visible == "":
+	case visible == "" && !mayBeBlank:
 		return wire.InvalidParams.Errorf("The prompt is empty.").In("text")
 	case len(prompt) > wire.MaxPrompt:
 		return wire.InvalidParams.Errorf("The prompt is over the limit of 1 MiB. Put the text in a file, and name that.").In("text")
 	// Gemini takes $ for / too.
-	case strings.ContainsAny(visible[:1], "/$") && !caller.Can(api.SessionsApprove):
+	case strings.IndexAny(visible, "/$") == 0 && !caller.Can(api.SessionsApprove):
 		return wire.PermissionDenied.Errorf("A prompt that starts with / or $ is a command to the agent, and needs the right to approve. Start it with a word.").In("text")
 	}
 	return nil
 }
 
 // Receipt returns the present state of an admission.
-func (s *Session) Receipt(id string) (wire.Admission, error) {
+func (s *Session) Receipt(p wire.ReceiptParams) (wire.Receipt, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	row, err := s.admissionLocked(id)
-	return receipt(s.id, row), err
+	row, err := s.admissionLocked(p.AdmissionID)
+	r := wire.Receipt{Admission: receipt(s.id, row)}
+	if err == nil && p.IncludeText {
+		r.Text, err = s.promptText(row)
+	}
+	if err != nil || !p.IncludeResult {
+		return r, err
+	}
+	query := sqlite.SQL(`SELECT payload FROM results WHERE session = ? AND admission = ?`, s.num, row.ID)
+	if r.Result, _, err = sqlite.One(s.m.cfg.DB, query, func(c **wire.Complete) []any { return []any{sqlite.JSON(c)} }); err != nil {
+		return r, s.m.storageError(err)
+	}
+	if r.Result != nil {
+		r.Usage = r.Result.Usage
+	}
+	return r, nil
 }
 
 func (s *Session) admissionLocked(id string) (admission.Row, error) {
@@ -87,87 +142,33 @@ func (s *Session) admissionLocked(id string) (admission.Row, error) {
 	}
 	row, found, err := s.findAdmission(`id = ?`, id)
 	if err == nil && !found {
-		err = wire.NotFound.Errorf("This session has no such admission.").In("admission_id")
+		err = errNoAdmission()
 	}
 	return row, err
 }
 
-// Cancel removes a prompt from the queue, or stops it if it has started.
-func (s *Session) Cancel(caller api.Caller, id string) (wire.Admission, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func errNoAdmission() error {
+	return wire.NotFound.Errorf("This session has no such admission.").In("admission_id")
+}
+
+// changeableLocked returns an admission that caller may cancel, replace or steer.
+func (s *Session) changeableLocked(caller api.Caller, id string) (admission.Row, error) {
 	row, err := s.admissionLocked(id)
 	if err == nil && caller.Kind == api.Guest && row.Principal != caller.ID {
-		return wire.Admission{}, wire.PermissionDenied.Errorf("A guest may cancel only their own prompts.")
+		return admission.Row{}, wire.PermissionDenied.Errorf("A guest may change only their own prompts.")
 	}
-	switch row.Status {
-	case wire.Queued:
-		err = s.commitLocked(func(c *change) error {
-			row = c.cancel(id)
-			return nil
-		})
-	case wire.Started:
-		s.interruptLocked()
-	case wire.Unknown:
-		err = wire.UnknownExecution.Errorf("Nobody knows how far that prompt got. Check the project, then call prompt.resolve_unknown.")
-	case wire.Terminal:
-	}
-	return receipt(s.id, row), err
+	return row, err
 }
 
-func (c *change) cancel(id string) admission.Row {
-	row, ok := c.queue.Cancel(id)
-	if ok {
-		c.putAdmission(row)
-		c.emitFor(row, wire.MessageComplete, wire.Complete{AdmissionID: id, Outcome: wire.Cancelled})
+// controllableLocked is changeableLocked for the verbs that need a queued prompt of plain text.
+func (s *Session) controllableLocked(caller api.Caller, id string) (admission.Row, error) {
+	row, err := s.changeableLocked(caller, id)
+	switch {
+	case err != nil:
+	case row.Status != wire.Queued:
+		err = wire.AdmissionStarted.Errorf("That prompt is no longer in the queue.")
+	case len(row.Attachments) > 0:
+		err = wire.UnsupportedControl.Errorf("A prompt with images can only be cancelled.")
 	}
-	return row
-}
-
-// Resolve gives up on a turn whose end is unknown, which lets the queue go on.
-func (s *Session) Resolve(p wire.ResolveParams) (wire.Admission, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	row, err := s.admissionLocked(p.AdmissionID)
-	if err != nil || row.Status == wire.Terminal && row.Generation == p.Generation {
-		return receipt(s.id, row), err
-	}
-	err = s.commitLocked(func(c *change) error {
-		var ok bool
-		if row, ok = c.queue.Resolve(p.AdmissionID, p.Generation); !ok {
-			return wire.StaleGeneration.Errorf("That is not the turn whose end is unknown. Resume the session to see its state.")
-		}
-		c.putAdmission(row)
-		return nil
-	})
-	s.kickLocked()
-	return receipt(s.id, row), err
-}
-
-// Interrupt asks the given turn to stop. The queue is kept.
-func (s *Session) Interrupt(generation int64) (wire.Handle, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	queue := &s.state.queue
-	if generation != queue.Generation {
-		return wire.Handle{}, wire.StaleGeneration.Errorf("That is not the latest turn, so nothing was stopped.").In("execution_generation")
-	}
-	s.interruptLocked()
-	handle := wire.Handle{
-		Ref: refOf(s.id), InstanceID: s.m.instance, AuthorityEpoch: s.m.epoch,
-		Revision: queue.Revision, Generation: queue.Generation, ExecutionState: "idle",
-	}
-	if _, ok := queue.Head(wire.Started); ok {
-		handle.ExecutionState = "running"
-	} else if _, ok := queue.Head(wire.Unknown); ok {
-		handle.ExecutionState = "unknown"
-	}
-	return handle, nil
-}
-
-// interruptLocked writes nothing, so that an agent can be stopped on a full disk.
-func (s *Session) interruptLocked() {
-	if s.stopTurn != nil {
-		s.stopTurn()
-	}
+	return row, err
 }

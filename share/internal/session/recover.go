@@ -52,11 +52,11 @@ func (st *state) reopen(encoded []byte) error {
 		err := json.Unmarshal(payload, &tool)
 		st.trackTool(tool)
 		return err
-	case wire.ApprovalRequest, wire.ApprovalSettled:
-		var approval wire.Approval
-		err := json.Unmarshal(payload, &approval)
-		if st.dropApproval(approval.PromptID); event.Type == wire.ApprovalRequest {
-			st.approvals = append(st.approvals, openApproval{Approval: approval})
+	case wire.ApprovalRequest, wire.ApprovalSettled, wire.ClarifyRequest, wire.ClarifySettled:
+		var ask wire.Ask
+		err := json.Unmarshal(payload, &ask)
+		if st.dropAsk(ask.PromptID); ask.Kind != "" {
+			st.asks = append(st.asks, openAsk{Ask: ask})
 		}
 		return err
 	}

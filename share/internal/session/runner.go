@@ -85,7 +85,7 @@ func (s *Session) useSlot() {
 		return
 	}
 	stopAtClose := context.AfterFunc(s.m.ctx, a.Stop)
-	s.insist(func(c *change) { c.setAgent(true, "") })
+	s.insist(func(c *change) { c.setAgent(a, "") })
 	evicted := s.serve(a)
 	stopAtClose()
 	a.Stop()
@@ -94,7 +94,7 @@ func (s *Session) useSlot() {
 	}
 	s.insist(func(c *change) {
 		c.tidyUp()
-		c.setAgent(false, "")
+		c.setAgent(nil, "")
 	})
 }
 
@@ -108,7 +108,7 @@ func (s *Session) spec() (agent.Spec, error) {
 	if err == nil && spec.Cwd != st.Cwd {
 		err = agent.Failf("The project %s is now another folder than when this session began. Start a new session.", st.Project)
 	}
-	spec.Model, spec.Conversation = st.Model, st.Conversation
+	spec.Model, spec.Mode, spec.Conversation = st.Model, st.Mode, st.Conversation
 	return spec, err
 }
 
@@ -127,7 +127,7 @@ func (s *Session) failToStart(cause error) {
 		return // the prompt stays queued for the next run of the desktop
 	}
 	s.m.cfg.Log.Warn("an agent could not start", "why", cause)
-	s.insist(func(c *change) { c.setAgent(false, cause.Error()) })
+	s.insist(func(c *change) { c.setAgent(nil, cause.Error()) })
 	if _, ok := s.beginTurn(""); ok {
 		s.endTurn(cause)
 	}
@@ -174,7 +174,7 @@ func (s *Session) takeDismissal() bool {
 	return dismissed
 }
 
-func (c *change) setAgent(ready bool, failure string) {
-	c.agentReady, c.agentError = ready, failure
+func (c *change) setAgent(ready agent.Agent, failure string) {
+	c.agent, c.agentError = ready, failure
 	c.emit(wire.SessionInfo, c.info())
 }

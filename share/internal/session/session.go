@@ -20,6 +20,11 @@ type Session struct {
 	request string
 	wake    chan struct{} // tells an idle runner that there is work
 
+	// talking is held while the agent is asked something on a caller's behalf.
+	// No turn ends meanwhile, so the answer is about the turn that was meant.
+	// It is taken before mu.
+	talking sync.Mutex
+
 	mu        sync.Mutex
 	state     state
 	viewers   map[Viewer]string // to the id of its subscription
@@ -35,16 +40,19 @@ type Session struct {
 // in it are replaced or appended to, and never written in place.
 type state struct {
 	record
-	queue     admission.Queue
-	seq       int64
-	open      openRow
-	reply     string      // the last assistant row of this turn
-	tools     []wire.Tool // the calls that are not over
-	approvals []openApproval
+	queue   admission.Queue
+	seq     int64
+	open    openRow
+	reply   string      // the last assistant row of this turn
+	tools   []wire.Tool // the calls that are not over
+	asks    []openAsk
+	deleted bool
 
-	agentReady bool
-	agentFacts agent.Facts
-	agentError string
+	agent               agent.Agent // nil unless one is ready
+	offers              wire.Offers // without the lists
+	usage               wire.Usage
+	liveMode, liveModel string // as the agent last reported them
+	agentError          string
 }
 
 // ID returns the session's id.
@@ -92,7 +100,7 @@ func (st *state) card() api.Session {
 	switch _, lost := st.queue.Head(wire.Unknown); {
 	case lost:
 		card.State = api.Unknown
-	case len(st.approvals) > 0:
+	case len(st.asks) > 0:
 		card.State = api.Waiting
 	case len(st.queue.Rows) > 0:
 		card.State = api.Running
@@ -105,17 +113,26 @@ func (st *state) card() api.Session {
 func (st *state) info() wire.Info {
 	return wire.Info{
 		DesktopProtocol: wire.Protocol, Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
-		Model: cmp.Or(st.agentFacts.Model, st.Model), Mode: st.agentFacts.Mode, Lazy: !st.agentReady, AgentError: st.agentError,
+		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil, AgentError: st.agentError,
 		StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}
 }
 
 func (st *state) queueState(epoch int64) wire.QueueState {
+	_, running := st.queue.Head(wire.Started)
 	pending := make([]wire.Pending, len(st.queue.Rows))
 	for i, row := range st.queue.Rows {
-		pending[i] = wire.Pending{Admission: receipt(st.ID, row), InputID: row.SubmissionID, Text: row.Preview, TextTruncated: len(row.Preview) < row.Size}
+		pending[i] = wire.Pending{
+			Admission: receipt(st.ID, row), InputID: row.SubmissionID, Text: row.Preview, TextTruncated: len(row.Preview) < row.Size,
+			Sender: row.Sender, Attachments: row.Attachments, Steering: row.Steering, Controls: []string{},
+		}
+		if row.Status == wire.Queued && len(row.Attachments) == 0 {
+			if running && st.canSteer() {
+				pending[i].Controls = append(pending[i].Controls, "steer")
+			}
+			pending[i].Controls = append(pending[i].Controls, "replace")
+		}
 	}
-	_, running := st.queue.Head(wire.Started)
 	return wire.QueueState{
 		StoredSessionID: st.ID, Pending: pending, AuthorityEpoch: epoch, DesktopProtocol: wire.Protocol,
 		Running: running, Generation: st.queue.Generation, Revision: st.queue.Revision,

@@ -25,22 +25,22 @@ const (
 // record is a row of the sessions table, which describes the fields. The
 // table's counters are those of the queue.
 type record struct {
-	Num                              int64
-	ID, Request                      string
-	Agent, Project, Cwd              string
-	Source, Model, Conversation      string
-	Title, LastLine, ReplayEpoch     string
-	Named, Failed, Unshared          bool
-	MessageCount, TurnSeq, OpenRowID int64
-	StartedAt, LastActiveAt          time.Time
+	Num                               int64
+	ID, Request                       string
+	Agent, Project, Cwd               string
+	Source, Model, Mode, Conversation string
+	Title, LastLine, ReplayEpoch      string
+	Named, Failed, Unshared           bool
+	MessageCount, TurnSeq, OpenRowID  int64
+	StartedAt, LastActiveAt           time.Time
 }
 
-const sessionColumns = `num, id, request, agent, project, cwd, source, model, conversation, title, named, unshared, last_line, failed,
+const sessionColumns = `num, id, request, agent, project, cwd, source, model, mode, conversation, title, named, unshared, last_line, failed,
 	replay_epoch, message_count, turn_seq, open_row, sequence, generation, revision, started_at, last_active_at`
 
 func (st *state) fields() []any {
 	return []any{
-		&st.Num, &st.ID, &st.Request, &st.Agent, &st.Project, &st.Cwd, &st.Source, &st.Model, &st.Conversation,
+		&st.Num, &st.ID, &st.Request, &st.Agent, &st.Project, &st.Cwd, &st.Source, &st.Model, &st.Mode, &st.Conversation,
 		&st.Title, &st.Named, &st.Unshared, &st.LastLine, &st.Failed, &st.ReplayEpoch, &st.MessageCount, &st.TurnSeq, &st.OpenRowID,
 		&st.queue.Sequence, &st.queue.Generation, &st.queue.Revision, sqlite.Time(&st.StartedAt), sqlite.Time(&st.LastActiveAt),
 	}
@@ -50,10 +50,14 @@ func (st *state) upsert() sqlite.Statement {
 	return sqlite.Upsert("sessions", sessionColumns, st.fields())
 }
 
-const admissionColumns = `id, principal, sender, submission_id, preview, size, sequence, status, outcome, epoch, generation`
+const admissionColumns = `id, principal, sender, submission_id, preview, size, sequence, status, outcome, epoch, generation,
+	content, attachments, steering`
 
 func admissionFields(r *admission.Row) []any {
-	return []any{&r.ID, &r.Principal, &r.Sender, &r.SubmissionID, &r.Preview, &r.Size, &r.Sequence, &r.Status, &r.Outcome, &r.Epoch, &r.Generation}
+	return []any{
+		&r.ID, &r.Principal, &r.Sender, &r.SubmissionID, &r.Preview, &r.Size, &r.Sequence, &r.Status, &r.Outcome, &r.Epoch, &r.Generation,
+		&r.Content, sqlite.JSON(&r.Attachments), &r.Steering,
+	}
 }
 
 // load begins a new epoch and reads the state of every session, which is

@@ -12,7 +12,7 @@ import (
 // turn is a prompt that is on disk as started, and so will never start again.
 type turn struct {
 	ctx    context.Context
-	prompt string
+	prompt agent.Prompt
 }
 
 // beginTurn starts the next prompt, if one is due. conversation is the agent's
@@ -42,22 +42,37 @@ func (s *Session) tryBeginTurn(conversation string) (turn, error) {
 	if err != nil {
 		return turn{}, err
 	}
+	images, err := s.loadImages(next.Attachments)
+	if err != nil {
+		return turn{}, err
+	}
 	err = s.commitLocked(func(c *change) error {
 		c.tidyUp()
 		c.join(conversation)
 		row, _ := c.queue.Start(c.epoch)
 		c.putAdmission(row)
-		c.TurnSeq, c.Failed, c.reply = c.nextRow(), false, ""
-		c.putMessage(wire.Message{RowID: c.TurnSeq, Role: "user", Text: prompt, SubmissionID: row.SubmissionID, Sender: row.Sender})
-		c.setLastLine(prompt)
-		c.emit(wire.MessageStart, wire.Start{Input: wire.Input{Text: prompt, SubmissionID: row.SubmissionID}, Sender: row.Sender})
+		c.TurnSeq, c.Failed, c.reply = c.seq+1, false, ""
+		c.usage.Input, c.usage.Output, c.usage.Total = 0, 0, 0
+		c.addUserRow(wire.MessageStart, row, prompt)
 		return nil
 	})
 	if err != nil {
 		return turn{}, err
 	}
 	s.turn, s.stopTurn = context.WithCancel(s.m.ctx)
-	return turn{s.turn, prompt}, nil
+	return turn{s.turn, agent.Prompt{Text: prompt, Images: images}}, nil
+}
+
+// addUserRow adds a prompt that starts a turn, or is steered into one.
+func (c *change) addUserRow(eventType string, row admission.Row, prompt string) {
+	c.pauseReply()
+	m := wire.Message{RowID: c.nextRow(), Role: "user", Text: prompt, SubmissionID: row.SubmissionID, Sender: row.Sender, Attachments: row.Attachments}
+	if eventType == wire.MessageSteer {
+		m.DisplayKind = "steer"
+	}
+	c.putMessage(m)
+	c.setLastLine(prompt)
+	c.emit(eventType, wire.Start{Input: wire.Input{Text: prompt, SubmissionID: row.SubmissionID, Attachments: row.Attachments}, Sender: row.Sender})
 }
 
 // join records the agent's conversation. That waits for a prompt, since
@@ -75,6 +90,8 @@ func (c *change) join(conversation string) {
 // endTurn settles the running turn. If that cannot be stored before the
 // desktop stops, the next run finds the turn started and marks it unknown.
 func (s *Session) endTurn(result error) {
+	s.talking.Lock()
+	defer s.talking.Unlock()
 	s.insist(func(c *change) {
 		c.tidyUp()
 		if result != nil && s.m.ctx.Err() != nil {
@@ -91,8 +108,8 @@ func (s *Session) endTurn(result error) {
 // tidyUp closes whatever an agent left open.
 func (c *change) tidyUp() {
 	c.closeRow()
-	for _, a := range c.approvals {
-		c.expireApproval(a.PromptID)
+	for _, a := range c.asks {
+		c.expireAsk(a.PromptID)
 	}
 	for _, tool := range c.tools {
 		c.abandonTool(tool)
@@ -109,6 +126,11 @@ func (c *change) settle(result error) {
 		outcome, complete.Outcome, complete.Status, complete.FailureReason = wire.Failed, wire.Failed, "error", result.Error()
 		ending = wire.Message{DisplayKind: "failed", Text: result.Error()}
 	}
+	if result == nil {
+		c.endSteers(wire.Steered)
+	} else {
+		c.endSteers(wire.Interrupted)
+	}
 	c.emit(wire.SessionInfo, c.info())
 	row, _ := c.queue.Settle(outcome)
 	if result != nil {
@@ -116,12 +138,19 @@ func (c *change) settle(result error) {
 		c.putMessage(ending)
 		c.setLastLine(ending.Text)
 	}
-	complete.AdmissionID = row.ID
-	c.emitFor(row, wire.MessageComplete, complete)
+	complete.AdmissionID, complete.Usage = row.ID, c.usage
+	c.complete(row, complete)
 	c.closeTurn(row)
 }
 
+// complete announces the end of an admission, and keeps that for its receipt.
+func (c *change) complete(row admission.Row, end wire.Complete) {
+	c.write(`INSERT INTO results VALUES (?, ?, ?)`, c.Num, row.ID, string(c.encode(end)))
+	c.emitFor(row, wire.MessageComplete, end)
+}
+
 func (c *change) lose() {
+	c.endSteers(wire.Interrupted)
 	if row, ok := c.queue.Lose(); ok {
 		c.closeTurn(row)
 	}

@@ -56,13 +56,19 @@ func (s *Session) Resume(caller api.Caller, viewer Viewer, omitMessages bool) (w
 	snapshot := wire.Snapshot{
 		QueueState: st.queueState(s.m.epoch), Page: wire.Page{Messages: []json.RawMessage{}, HasOlder: st.MessageCount > 0},
 		SessionID: s.id, MessageCount: st.MessageCount, MessagesOmitted: omitMessages,
-		ReplayEpoch: st.ReplayEpoch, LastSequence: st.seq, Prompts: []wire.Approval{}, Info: st.info(),
+		ReplayEpoch: st.ReplayEpoch, LastSequence: st.seq, Prompts: []wire.Ask{}, Info: st.info(),
 	}
-	for _, a := range st.approvals {
-		snapshot.Prompts = append(snapshot.Prompts, a.Approval)
+	for _, a := range st.asks {
+		snapshot.Prompts = append(snapshot.Prompts, a.Ask)
 	}
+	latest, err := s.latest()
+	if err != nil {
+		return snapshot, err
+	}
+	var used struct{ Usage *wire.Usage }
+	_ = json.Unmarshal(latest[wire.SessionUsage], &used) // there may be none
+	snapshot.Offers, snapshot.TodoState, snapshot.Usage = latest[wire.SessionOffers], latest[wire.TodoUpdated], used.Usage
 	if !omitMessages {
-		var err error
 		if snapshot.Page, err = s.newestPageLocked(); err != nil {
 			return snapshot, err
 		}

@@ -9,8 +9,12 @@
 //	flood: N       streams N numbered chunks
 //	output: N      reports a tool call with N bytes of output
 //	raw: LINE      writes LINE to standard output as it is
+//	ask: TYPE      asks a question (single, multi, text or form), and says the answer as JSON
+//	plan: A, B     reports a plan whose first step is in progress
+//	usage          reports context and cost
+//	mode           says its mode and model
 //	recall         says the earlier prompts of the conversation
-//	slow           streams until it is cancelled
+//	slow           streams until it is cancelled, or is steered with "stop"
 //	hang           ignores a cancel, and never ends the turn
 //	fail: TEXT     ends the turn with an error
 //	crash          exits
@@ -20,7 +24,9 @@
 //
 // With the argument "login" it wants a login, and with "exit" it exits at once.
 // With "gate FILE" it does not start until FILE exists. With "forget" it cannot
-// load a conversation.
+// load a conversation. With "plain" it offers nothing; otherwise it has the
+// modes ask and auto, the models small and large and the command /review, says
+// "Steered: TEXT" when steered, and says the size of each image.
 package main
 
 import (
@@ -31,6 +37,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,22 +45,25 @@ type message struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params struct {
-		SessionID, ModeID string
-		Prompt            []struct{ Text string }
+		SessionID, ModeID, ModelID string
+		Prompt                     []struct {
+			Text string
+			Data []byte
+		}
 	} `json:"params"`
-	Result struct {
-		Outcome struct{ OptionID string }
-	} `json:"result"`
+	Result json.RawMessage `json:"result"`
 }
 
 type object = map[string]any
 
 type agent struct {
-	writing   sync.Mutex
-	session   string
-	answers   chan string
-	cancelled chan struct{}
-	calls     int
+	writing             sync.Mutex
+	session             string
+	answers             chan string
+	cancelled           chan struct{}
+	calls               int
+	busy, steeredToStop atomic.Bool
+	settings            sync.Map
 }
 
 func main() {
@@ -83,10 +93,12 @@ func hasArg(arg string) bool { return slices.Contains(os.Args[1:], arg) }
 func (a *agent) handle(m message) {
 	switch m.Method {
 	case "":
-		a.answers <- m.Result.Outcome.OptionID
+		a.answers <- string(m.Result)
 	case "initialize":
 		a.send(object{"id": m.ID, "result": object{
-			"protocolVersion": 1, "agentInfo": object{"name": "scripted"}, "agentCapabilities": object{"loadSession": !hasArg("forget")},
+			"protocolVersion": 1, "agentInfo": object{"name": "scripted"},
+			"agentCapabilities": object{"loadSession": !hasArg("forget"), "promptCapabilities": object{"image": !hasArg("plain")}},
+			"_meta":             object{"steering": object{"supported": !hasArg("plain")}},
 		}})
 	case "session/new":
 		if hasArg("login") {
@@ -94,18 +106,55 @@ func (a *agent) handle(m message) {
 			return
 		}
 		a.session = strconv.FormatInt(time.Now().UnixNano(), 36)
-		a.send(object{"id": m.ID, "result": object{"sessionId": a.session}})
+		a.opened(m)
 	case "session/load":
 		a.session = m.Params.SessionID
 		a.chunk("agent_message_chunk", "This is a replay.")
+		a.opened(m)
+	case "session/set_mode", "session/set_model":
+		a.settings.Store(m.Method, m.Params.ModeID+m.Params.ModelID)
 		a.send(object{"id": m.ID, "result": object{}})
+	case "_session/steering":
+		a.steer(m)
 	case "session/prompt":
 		a.cancelled = make(chan struct{}, 1)
+		a.busy.Store(true)
+		a.steeredToStop.Store(false)
 		go a.turn(m, a.cancelled)
 	case "session/cancel":
 		a.cancelled <- struct{}{}
 	default:
 		a.refuse(m, -32601, "Method not found")
+	}
+}
+
+func (a *agent) opened(m message) {
+	if hasArg("plain") {
+		a.send(object{"id": m.ID, "result": object{"sessionId": a.session}})
+		return
+	}
+	a.settings.Store("session/set_mode", "ask")
+	a.settings.Store("session/set_model", "small")
+	a.update(object{"sessionUpdate": "available_commands_update", "availableCommands": []object{{"name": "review", "description": "Review the changes"}}})
+	a.send(object{"id": m.ID, "result": object{
+		"sessionId": a.session,
+		"modes":     object{"currentModeId": "ask", "availableModes": []object{{"id": "ask", "name": "Ask first"}, {"id": "auto", "name": "Auto", "description": "Acts without asking"}}},
+		"models":    object{"currentModelId": "small", "availableModels": []object{{"modelId": "small", "name": "Small"}, {"modelId": "large", "name": "Large"}}},
+	}})
+}
+
+// steer takes any text but "decline", which it hands back, and "shrug", for which it fails.
+func (a *agent) steer(m message) {
+	switch text := m.Params.Prompt[0].Text; {
+	case !a.busy.Load() || text == "decline":
+		a.send(object{"id": m.ID, "result": object{"outcome": "promptRequired"}})
+	case text == "shrug":
+		a.refuse(m, -32603, "Internal error")
+	default:
+		a.record(text)
+		a.send(object{"id": m.ID, "result": object{"outcome": "injected"}})
+		a.say("Steered: " + text + " ")
+		a.steeredToStop.Store(text == "stop")
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,16 +15,22 @@ import (
 func (a *agent) turn(m message, cancelled <-chan struct{}) {
 	prompt := m.Params.Prompt[0].Text
 	earlier := a.record(prompt)
+	for _, block := range m.Params.Prompt {
+		if block.Data != nil {
+			a.say(fmt.Sprintf("An image of %d bytes. ", len(block.Data)))
+		}
+	}
 	for line := range strings.Lines(prompt) {
 		verb, arg, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
 		switch verb {
 		case "fail":
+			a.busy.Store(false)
 			a.refuse(m, -32603, arg)
 			return
 		case "recall":
 			a.say("Earlier: " + strings.Join(earlier, ", "))
 		case "slow":
-			for len(cancelled) == 0 {
+			for len(cancelled) == 0 && !a.steeredToStop.Load() {
 				a.say("working ")
 				time.Sleep(20 * time.Millisecond)
 			}
@@ -31,6 +38,7 @@ func (a *agent) turn(m message, cancelled <-chan struct{}) {
 			a.step(verb, arg, line)
 		}
 	}
+	a.busy.Store(false)
 	reason := "end_turn"
 	if len(cancelled) > 0 {
 		reason = "cancelled"
@@ -64,6 +72,21 @@ func (a *agent) step(verb, arg, line string) {
 		for i := range count {
 			a.chunk("agent_message_chunk", strconv.Itoa(i)+" ")
 		}
+	case "ask":
+		a.question(arg)
+	case "plan":
+		var entries []object
+		for step := range strings.SplitSeq(arg, ", ") {
+			entries = append(entries, object{"content": step, "status": "pending"})
+		}
+		entries[0]["status"] = "in_progress"
+		a.update(object{"sessionUpdate": "plan", "entries": entries})
+	case "usage":
+		a.update(object{"sessionUpdate": "usage_update", "used": 50_000, "size": 200_000, "cost": object{"amount": 0.42, "currency": "USD"}})
+	case "mode":
+		mode, _ := a.settings.Load("session/set_mode")
+		model, _ := a.settings.Load("session/set_model")
+		a.say(fmt.Sprint(mode, ", ", model))
 	case "raw":
 		a.write(arg)
 	case "hang":
@@ -121,7 +144,7 @@ func (a *agent) askAndDo(call object, do func() ([]byte, error)) {
 			{"optionId": "no", "name": "Reject", "kind": "reject_once"},
 		},
 	}})
-	if !strings.HasPrefix(<-a.answers, "yes") {
+	if !strings.Contains(<-a.answers, `"yes`) {
 		a.endCall(id, "", false)
 		a.say("Denied.")
 		return
@@ -129,4 +152,20 @@ func (a *agent) askAndDo(call object, do func() ([]byte, error)) {
 	output, err := do()
 	a.endCall(id, string(output), err == nil)
 	a.say("Done.")
+}
+
+func (a *agent) question(kind string) {
+	const (
+		single = `"colour":{"type":"string","title":"Colour","oneOf":[{"const":"r","title":"Red","description":"Warm"},{"const":"b","title":"Blue"}]},"colour_custom":{"type":"string"}`
+		multi  = `"sizes":{"type":"array","title":"Sizes","items":{"enum":["S","M","L"]}},"sizes_custom":{"type":"string"}`
+		text   = `"name":{"type":"string","title":"Name"}`
+		rest   = `"count":{"type":"integer","title":"Count"},"gift":{"type":"boolean","title":"Gift"}`
+	)
+	fields := map[string]string{"single": single, "multi": multi, "text": text, "form": single + "," + multi + "," + text + "," + rest}[kind]
+	a.calls++
+	a.send(object{"id": a.calls - 1, "method": "elicitation/create", "params": object{
+		"sessionId": a.session, "mode": "form", "message": "What would you like?",
+		"requestedSchema": object{"type": "object", "properties": json.RawMessage("{" + fields + "}")},
+	}})
+	a.say(<-a.answers)
 }

@@ -14,6 +14,7 @@ CREATE TABLE sessions (
   cwd            TEXT NOT NULL,
   source         TEXT NOT NULL,
   model          TEXT NOT NULL,    -- the one asked for; '' is the agent's default
+  mode           TEXT NOT NULL,    -- the one that a person chose, or ''
   conversation   TEXT NOT NULL,    -- the agent's own id; '' before the first turn
   title          TEXT NOT NULL,
   named          INTEGER NOT NULL, -- 1 if a person chose the title
@@ -37,6 +38,9 @@ CREATE TABLE admissions (
   principal     TEXT NOT NULL,    -- the id of the credential that sent it
   sender        TEXT NOT NULL,    -- and its name
   submission_id TEXT NOT NULL,
+  content       TEXT NOT NULL,    -- a hash of the text, the images and what it replaced
+  attachments   TEXT NOT NULL,    -- JSON, wire.Attachment
+  steering      INTEGER NOT NULL, -- 1 if it went into the turn of another
   preview       TEXT NOT NULL,
   size          INTEGER NOT NULL,
   sequence      INTEGER NOT NULL,
@@ -48,11 +52,14 @@ CREATE TABLE admissions (
 ) STRICT;
 CREATE INDEX pending_admissions ON admissions (session, sequence) WHERE status != 'terminal';
 
+-- The prompts that are longer than their preview.
 -- Apart from admissions, so that a change of status does not rewrite the text.
 CREATE TABLE prompts (
   admission TEXT PRIMARY KEY,
+  session   INTEGER NOT NULL,
   text      TEXT NOT NULL
 ) STRICT;
+CREATE INDEX prompts_by_session ON prompts (session);
 
 -- The event log. A row is the events of one commit, as JSON, one a line.
 CREATE TABLE events (
@@ -77,4 +84,44 @@ CREATE TABLE tool_parts (
   part    TEXT NOT NULL, -- args, result_text or inline_diff
   content BLOB NOT NULL,
   PRIMARY KEY (session, row_id, part)
+) STRICT;
+
+-- The latest payload of each kind that a snapshot carries: offers, plan and usage.
+CREATE TABLE latest (
+  session INTEGER NOT NULL,
+  type    TEXT NOT NULL, -- of the event
+  payload BLOB NOT NULL,
+  PRIMARY KEY (session, type)
+) STRICT;
+
+-- The payload of each admission's message.complete.
+CREATE TABLE results (
+  session   INTEGER NOT NULL,
+  admission TEXT NOT NULL,
+  payload   TEXT NOT NULL,
+  PRIMARY KEY (session, admission)
+) STRICT;
+
+-- An image is the pieces that it was sent in.
+CREATE TABLE images (
+  session   INTEGER NOT NULL,
+  path      TEXT NOT NULL,
+  start     INTEGER NOT NULL, -- the offset of this piece
+  principal TEXT NOT NULL,
+  mime      TEXT NOT NULL,
+  filename  TEXT NOT NULL,
+  added_at  INTEGER NOT NULL,
+  data      BLOB NOT NULL,
+  PRIMARY KEY (session, path, start)
+) STRICT;
+
+-- These outlive their session, so that a late retry cannot bring a deleted one back.
+CREATE TABLE mutations (
+  session_id TEXT NOT NULL,
+  principal  TEXT NOT NULL,
+  request_id TEXT NOT NULL,
+  request    TEXT NOT NULL, -- hash of the operation and its payload
+  operation  TEXT NOT NULL,
+  revision   INTEGER NOT NULL,
+  PRIMARY KEY (session_id, principal, request_id)
 ) STRICT;

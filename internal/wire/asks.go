@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+)
+
+// The kinds of Ask. Each has the events <kind>.request and <kind>.settled, and the method <kind>.respond.
+const (
+	KindApproval = "approval"
+	KindQuestion = "clarify"
+)
+
+// Ask is something that an agent waits for a person to answer.
+type Ask struct {
+	Kind       string   `json:"kind"`
+	PromptID   string   `json:"prompt_id"`
+	Generation int64    `json:"execution_generation"`
+	ToolID     string   `json:"tool_id"`
+	Choices    []string `json:"choices"`
+
+	// Of an approval.
+	ToolKind    string   `json:"tool_kind,omitempty"`
+	Command     string   `json:"command"`
+	Description string   `json:"description"`
+	Edit        *Edit    `json:"edit,omitempty"`
+	Truncated   bool     `json:"truncated,omitempty"`
+	Options     []Option `json:"options,omitempty"`
+
+	// Of a question, which has at least one field.
+	Question    string  `json:"question"`
+	MultiSelect bool    `json:"multi_select"`
+	Fields      []Field `json:"fields,omitempty"`
+}
+
+// Edit is the change that an approval would allow.
+type Edit struct {
+	Diff string `json:"diff"`
+}
+
+// Option is one of the agent's own answers to an approval.
+type Option struct {
+	ID     string `json:"id"`
+	Label  string `json:"label"`
+	Kind   string `json:"kind"`
+	Choice string `json:"choice,omitempty"`
+}
+
+// Settled is the payload of approval.settled and clarify.settled.
+type Settled struct {
+	PromptID   string `json:"prompt_id"`
+	Generation int64  `json:"execution_generation"`
+	Outcome    string `json:"outcome"` // answered or expired
+	Choice     string `json:"choice,omitempty"`
+	OptionID   string `json:"option_id,omitempty"`
+	By         string `json:"by,omitempty"`
+}
+
+// The types of Field.
+const (
+	FieldSingle = "single"
+	FieldMulti  = "multi"
+	FieldText   = "text"
+	FieldNumber = "number"
+)
+
+// Field is one part of a question.
+type Field struct {
+	ID          string        `json:"id"`
+	Title       string        `json:"title"`
+	Description string        `json:"description"`
+	Type        string        `json:"type"`
+	Required    bool          `json:"required"`
+	FreeText    bool          `json:"free_text"`
+	Options     []FieldOption `json:"options"`
+}
+
+// FieldOption is one of the answers that a Field lists.
+type FieldOption struct {
+	Value       string `json:"value"`
+	Label       string `json:"label"`
+	Description string `json:"description"`
+}
+
+// Offers reports whether value is that of one of the field's options.
+func (f Field) Offers(value string) bool {
+	return slices.ContainsFunc(f.Options, func(o FieldOption) bool { return o.Value == value })
+}
+
+// Label returns what to call the field.
+func (f Field) Label() string { return cmp.Or(f.Title, f.ID) }

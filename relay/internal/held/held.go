@@ -1,0 +1,240 @@
+// Package held keeps requests for desktops that may be away, and delivers each
+// in order, until the desktop has answered it. It never reads one.
+//
+//	held ◄──► sent ──► delivered, refused
+//	  └─────────┴────► lapsed, cancelled
+//
+// A request is on disk as sent before the desktop can have it, and leaves that
+// state only on the desktop's word. So one that is held, lapsed or cancelled
+// has certainly not run.
+package held
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+)
+
+const (
+	// What may wait for one desktop, and the share of it that one guest link may take.
+	maxWaiting  = 500
+	maxBytes    = 32 << 20
+	guestsShare = 16
+
+	maxKey     = 256
+	lapseAfter = 24 * time.Hour
+	retention  = 7 * 24 * time.Hour
+	// sweepInterval is how late a lapse is announced. It is never late for a delivery.
+	sweepInterval = time.Minute
+)
+
+// Config is what an Office needs. Every field is required.
+type Config struct {
+	DB *sqlite.DB
+	// Standing says why a credential may no longer send, if it may not.
+	Standing func(credentialID string) error
+	// Route returns the way to a desktop, if that is connected.
+	Route func(hostID string) (Send, bool)
+	Log   *slog.Logger
+}
+
+// Office holds the requests of one relay.
+type Office struct {
+	cfg     Config
+	changed watch.Keys[Change]
+	ctx     context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	// mu makes each look at a state, and the change that follows, one step.
+	mu       sync.Mutex
+	couriers map[string]chan struct{} // wakes the one of each desktop that has work
+}
+
+// Open loads the held requests in cfg.DB.
+func Open(cfg Config) (*Office, error) {
+	if err := cfg.DB.Migrate("held", migrations); err != nil {
+		return nil, err
+	}
+	o := &Office{cfg: cfg, couriers: map[string]chan struct{}{}}
+	o.ctx, o.stop = context.WithCancel(context.Background())
+	o.workers.Go(func() {
+		for o.ctx.Err() == nil {
+			o.Sweep()
+			select {
+			case <-time.After(sweepInterval):
+			case <-o.ctx.Done():
+			}
+		}
+	})
+	return o, nil
+}
+
+// Close waits for deliveries under way, which end with their tunnels.
+func (o *Office) Close() {
+	o.stop()
+	o.workers.Wait()
+}
+
+// Hold stores a request, unless its sender has stored it before, and returns its state.
+func (o *Office) Hold(sender api.Caller, hostID, key string, request []byte) (api.Held, error) {
+	if key == "" || len(key) > maxKey {
+		return api.Held{}, api.InvalidRequest.Errorf("Prefer: respond-async needs an Idempotency-Key of 1 to %d characters.", maxKey)
+	}
+	if !json.Valid(request) {
+		return api.Held{}, api.InvalidRequest.Errorf("The body is not JSON.")
+	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(append([]byte(hostID+" "), request...)))
+
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	earlier, err := o.rows(`sender = ? AND key = ?`, sender.ID, key)
+	if len(earlier) > 0 && earlier[0].digest != digest {
+		return api.Held{}, api.KeyReused.Errorf("That Idempotency-Key was used for another request. Use a new one.")
+	}
+	if len(earlier) > 0 {
+		return earlier[0].Held, nil
+	}
+	if err == nil {
+		err = o.checkRoomLocked(sender, hostID, len(request))
+	}
+	if err != nil {
+		return api.Held{}, err
+	}
+	r := row{sender: sender.ID, caller: sender, digest: digest, Held: api.Held{
+		ID: strings.ToLower(rand.Text()), Key: key, HostID: hostID, State: api.StateHeld, CreatedAt: sqlite.Now(),
+	}}
+	if err := o.cfg.DB.Write(r.insertion(request)...); err != nil {
+		return api.Held{}, o.storageError(err)
+	}
+	o.changed.Mark(Change{r.sender, r.ID})
+	o.kickLocked(hostID)
+	return r.Held, nil
+}
+
+func (o *Office) checkRoomLocked(sender api.Caller, hostID string, size int) error {
+	type use struct{ count, bytes, ownCount, ownBytes int }
+	used, _, err := sqlite.One(o.cfg.DB, sqlite.SQL(`
+		SELECT count(*), ifnull(sum(length(request)), 0),
+			count(*) FILTER (WHERE sender = ?1), ifnull(sum(length(request)) FILTER (WHERE sender = ?1), 0)
+		FROM held JOIN held_requests USING (id) WHERE host_id = ?2 AND `+waiting, sender.ID, hostID),
+		func(u *use) []any { return []any{&u.count, &u.bytes, &u.ownCount, &u.ownBytes} })
+	switch {
+	case err != nil:
+		return o.storageError(err)
+	case used.count >= maxWaiting || used.bytes+size > maxBytes,
+		sender.Kind == api.Guest && (used.ownCount >= maxWaiting/guestsShare || used.ownBytes+size > maxBytes/guestsShare):
+		return api.LimitReached.Errorf("The relay holds as much for that desktop as it may. Wake the desktop, or cancel some prompts.")
+	}
+	return nil
+}
+
+// Await returns the state of a request once it is final, or when ctx ends.
+func (o *Office) Await(ctx context.Context, sender api.Caller, id string) (api.Held, error) {
+	changes := o.Watch()
+	defer changes.Close()
+	for {
+		h, err := o.Get(sender, id)
+		if err != nil || h.State != api.StateHeld && h.State != api.StateSent || ctx.Err() != nil {
+			return h, err
+		}
+		for mine := false; !mine && ctx.Err() == nil; {
+			select {
+			case <-changes.Ready:
+				mine = slices.Contains(changes.Take(), Change{sender.ID, id})
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// Change names a request that has changed.
+type Change struct{ Sender, ID string }
+
+// Watch starts collecting changes.
+func (o *Office) Watch() *watch.Watcher[Change] { return o.changed.Watch() }
+
+// Get returns one of sender's requests.
+func (o *Office) Get(sender api.Caller, id string) (api.Held, error) {
+	found, err := o.described(`sender = ? AND id = ?`, sender.ID, id)
+	if len(found) == 0 {
+		return api.Held{}, cmp.Or[error](err, api.NotFound.Errorf("You have no held request with that id. See GET /v1/held."))
+	}
+	return found[0], nil
+}
+
+// List returns sender's requests, oldest first.
+func (o *Office) List(sender api.Caller) ([]api.Held, error) {
+	return o.described(`sender = ?`, sender.ID)
+}
+
+// Cancel withdraws a request that the desktop certainly does not have.
+func (o *Office) Cancel(sender api.Caller, id string) (api.Held, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	h, err := o.Get(sender, id)
+	switch {
+	case err != nil || h.State == api.StateCancelled:
+		return h, err
+	case h.State != api.StateHeld:
+		return h, api.NotHeld.Errorf("It is %s, so the relay cannot cancel it. If it is in the session's queue, cancel it there.", h.State)
+	}
+	h.State = api.StateCancelled
+	return h, o.saveLocked(row{Held: h, sender: sender.ID})
+}
+
+// Sweep ends the held requests that must no longer be delivered, and forgets old ones.
+func (o *Office) Sweep() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	rows, _ := o.rows(`state = 'held'`) // failures are logged, and the next sweep tries again
+	for _, r := range rows {
+		if r.State, r.Detail = o.fate(r); r.State != "" {
+			_ = o.saveLocked(r)
+		}
+	}
+	if err := o.cfg.DB.Append(forgetOld(sqlite.Now().Add(-retention))...); err != nil {
+		o.cfg.Log.Warn("could not forget old held requests", "err", err)
+	}
+}
+
+// fate returns the state of a request that must no longer be delivered, or "" if it may be.
+func (o *Office) fate(r row) (state api.HeldState, detail string) {
+	switch err := o.cfg.Standing(r.sender); {
+	case api.CodeOf(err) == api.Revoked:
+		return api.StateCancelled, "Its sender was revoked."
+	case err != nil:
+		return api.StateRefused, "Its sender's credential expired before the desktop came back."
+	case sqlite.Now().Sub(r.CreatedAt) >= lapseAfter:
+		return api.StateLapsed, "The desktop did not take it within 24 hours."
+	}
+	return "", ""
+}
+
+// Abandon ends what waits for a desktop that has been removed.
+func (o *Office) Abandon(hostID string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	rows, _ := o.rows(`host_id = ? AND state = 'held'`, hostID) // if this fails, they lapse
+	for _, r := range rows {
+		r.State, r.Detail = api.StateRefused, "The desktop was removed."
+		_ = o.saveLocked(r)
+	}
+}
+
+func (o *Office) storageError(cause error) error {
+	o.cfg.Log.Error("the store of held requests failed", "err", cause)
+	return api.StorageUnavailable.Errorf("The relay could not use its disk, and changed nothing. Free some space there, then try again.")
+}

@@ -1,0 +1,87 @@
+package held
+
+import (
+	"embed"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	columns = `id, host_id, sender, key, caller, digest, state, lane, detail, created_at, response`
+	waiting = `state IN ('held', 'sent')`
+)
+
+// row is a row of the table held, which describes the fields.
+type row struct {
+	api.Held
+	sender, digest, lane string
+	caller               api.Caller
+}
+
+func (r *row) fields() []any {
+	return []any{
+		&r.ID, &r.HostID, &r.sender, &r.Key, sqlite.JSON(&r.caller), &r.digest,
+		&r.State, &r.lane, &r.Detail, sqlite.Time(&r.CreatedAt), (*[]byte)(&r.Response),
+	}
+}
+
+func (r *row) insertion(request []byte) []sqlite.Statement {
+	return []sqlite.Statement{sqlite.Upsert("held", columns, r.fields()), sqlite.SQL(`INSERT INTO held_requests VALUES (?, ?)`, r.ID, request)}
+}
+
+// rows returns those that match, in order and without their requests.
+func (o *Office) rows(where string, args ...any) ([]row, error) {
+	rows, err := sqlite.All(o.cfg.DB, sqlite.SQL(`SELECT `+columns+` FROM held WHERE `+where+` ORDER BY n`, args...), (*row).fields)
+	if err != nil {
+		return nil, o.storageError(err)
+	}
+	return rows, nil
+}
+
+// described is rows as their senders see them, with the requests.
+func (o *Office) described(where string, args ...any) ([]api.Held, error) {
+	query := sqlite.SQL(`SELECT `+columns+`, request FROM held LEFT JOIN held_requests USING (id) WHERE `+where+` ORDER BY n`, args...)
+	all := []api.Held{}
+	err := sqlite.Scan(o.cfg.DB, query, func(r *row) []any { return append(r.fields(), (*[]byte)(&r.Request)) }, func(r row) bool {
+		all = append(all, r.Held)
+		return true
+	})
+	if err != nil {
+		return nil, o.storageError(err)
+	}
+	return all, nil
+}
+
+// saveLocked stores a change of state.
+func (o *Office) saveLocked(r row) error {
+	statements := []sqlite.Statement{
+		sqlite.SQL(`UPDATE held SET state = ?, lane = ?, detail = ?, response = ? WHERE id = ?`, r.State, r.lane, r.Detail, []byte(r.Response), r.ID),
+	}
+	if r.State == api.StateDelivered {
+		statements = append(statements, sqlite.SQL(`DELETE FROM held_requests WHERE id = ?`, r.ID))
+	}
+	if err := o.cfg.DB.Write(statements...); err != nil {
+		return o.storageError(err)
+	}
+	o.changed.Mark(Change{r.sender, r.ID})
+	return nil
+}
+
+// forgetOld keeps of each desktop's ended requests the newest, up to as much again as may wait.
+func forgetOld(before time.Time) []sqlite.Statement {
+	return []sqlite.Statement{
+		sqlite.SQL(`
+			DELETE FROM held WHERE created_at < ? OR id IN (
+				SELECT id FROM (
+					SELECT id, row_number() OVER newest AS place, total(length(request)) OVER newest AS bytes
+					FROM held LEFT JOIN held_requests USING (id) WHERE NOT `+waiting+`
+					WINDOW newest AS (PARTITION BY host_id ORDER BY n DESC))
+				WHERE place > ? OR bytes > ?)`, before.UnixMilli(), maxWaiting, maxBytes),
+		sqlite.SQL(`DELETE FROM held_requests WHERE id NOT IN (SELECT id FROM held)`),
+	}
+}
