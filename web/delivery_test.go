@@ -3,6 +3,8 @@ package web_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -15,6 +17,11 @@ func TestOutboxSurvivesARestartOfBothEnds(t *testing.T) {
 
 	p.desk.Stop()
 	p.send("two")
+	p.WaitText("Can’t reach the relay")
+	p.send("thre")
+	p.WaitFor(`document.querySelector(".row:last-child .whereabouts button")`)
+	p.Tap("Edit")
+	p.WaitFor(`document.querySelector("textarea").value === "thre"`)
 	p.send("three")
 	p.WaitText("On this phone")
 	p.Reload()
@@ -57,6 +64,87 @@ func TestUndeliveredApprovalCanBeRetried(t *testing.T) {
 	if !p.desk.Has("made") {
 		t.Error("the approved command did not run")
 	}
+}
+
+func TestApprovalWhoseAnswerIsLostRunsOnce(t *testing.T) {
+	p := newPhone(t)
+	p.start("run: echo >> runs; wc -l < runs")
+	p.WaitText("Run this command?")
+	p.deafen()
+	loseAnswer(p.Browser, "approval.respond")
+	p.Tap("Allow")
+	p.WaitText("Not delivered.")
+	p.WaitFor(`document.querySelector(".card[data-state=idle]")`)
+	p.Tap("Allow")
+	p.WaitText("Your earlier answer may have reached it.")
+
+	p.foreground()
+	p.WaitText("Done.")
+	if runs, err := os.ReadFile(filepath.Join(p.desk.Project, "runs")); string(runs) != "\n" {
+		t.Errorf("the command left %q, %v; want one line", runs, err)
+	}
+}
+
+func TestApprovalExpiresWithItsAgent(t *testing.T) {
+	p := newPhone(t)
+	p.start("run: echo $PPID > agent\nwrite: never")
+	p.Tap("Allow")
+	p.WaitText("Make this change?")
+	noted, err := os.ReadFile(filepath.Join(p.desk.Project, "agent"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pid, err := strconv.Atoi(strings.TrimSpace(string(noted)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	agent, err := os.FindProcess(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := agent.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	p.WaitText("The request expired")
+	p.WaitGone("Make this change?")
+}
+
+func TestSilentStreamCatchesUpInTheForeground(t *testing.T) {
+	p := newPhone(t)
+	p.start("hello")
+	p.WaitText("You said: hello")
+	p.deafen()
+	session, _ := p.desk.Script().Dial(p.desk.HostID).Resume(p.openSession())
+	session.Turn("flood: 500")
+	p.check(`!document.body.innerText.includes("498 499")`)
+
+	p.foreground()
+	p.WaitText("498 499")
+	p.check(`[...document.querySelectorAll(".markdown")].at(-1).innerText.trim() === [...Array(500).keys()].join(" ")`)
+}
+
+// deafen leaves the open session with a socket that seems alive, and brings nothing.
+func (p *phone) deafen() {
+	p.t.Helper()
+	p.check(`{
+		const send = WebSocket.prototype.send;
+		WebSocket.prototype.send = function (frame) {
+			WebSocket.prototype.send = send;
+			this.addEventListener("message", ({data}) => {
+				if (JSON.parse(data).result) window.deaf = !(this.onmessage = null);
+			});
+			send.call(this, frame);
+		};
+		true
+	}`)
+	p.foreground()
+	p.WaitFor(`window.deaf`)
+}
+
+// foreground tells the app that it is in front again.
+func (p *phone) foreground() {
+	p.t.Helper()
+	p.check(`document.dispatchEvent(new Event("visibilitychange"))`)
 }
 
 func TestCutOffTurnWaitsForAChoice(t *testing.T) {

@@ -3,6 +3,7 @@ import type { Saved } from "./lib/saved";
 import type { Client } from "./relay/client";
 import { hostOf } from "./relay/directory";
 import { Feed, type FeedEvent } from "./relay/feed";
+import { Courier } from "./session/courier";
 import { LiveSession } from "./session/live";
 import { Outbox } from "./session/outbox";
 import { caller, dial } from "./session/rpc";
@@ -20,10 +21,13 @@ export class App {
     sender: string,
     onEvent?: (event: FeedEvent) => void,
   ) {
-    this.feed = new Feed(client, onEvent);
-    this.outbox = new Outbox(saved, sender, ({ id, session, text }) =>
-      this.desktop(hostOf(session))("prompt.submit", { session_id: session, text, submission_id: id }),
-    );
+    this.outbox = new Outbox(saved, sender, new Courier(client, () => this.feed.link.value.up));
+    this.feed = new Feed(client, (event) => {
+      // A snapshot means that events may have been missed, and has no held prompts itself.
+      if (event.type === "snapshot") this.outbox.refresh();
+      if (event.type === "held") this.outbox.receive(event.data);
+      onEvent?.(event);
+    });
   }
 
   /** Connects, and stays connected until the returned function is called. */
@@ -31,6 +35,7 @@ export class App {
     const stops = [
       onWake(() => this.feed.resync()),
       this.onReachable(() => this.outbox.flush()),
+      this.feed.link.watch(() => this.outbox.flush()),
       () => this.feed.stop(),
       () => this.outbox.stop(),
     ];

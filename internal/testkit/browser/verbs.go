@@ -58,6 +58,30 @@ func (b *Browser) Type(label, text string) {
 	})
 }
 
+// Choose picks an option of the menu that has this label, once it is offered.
+// The menu itself is the system's, where no touch can reach.
+func (b *Browser) Choose(label, option string) {
+	b.t.Helper()
+	b.wait(fmt.Sprintf("%q in %q", option, label), fmt.Sprintf(`(menu => {
+		const option = [...menu?.options ?? []].find(({text}) => text === %s);
+		if (!option) return false;
+		menu.value = option.value;
+		return menu.dispatchEvent(new Event("change", {bubbles: true}));
+	})(document.querySelector(%s))`, quote(option), quote(labelled("select:enabled", label))))
+}
+
+// Attach gives files to the file field that has this label.
+func (b *Browser) Attach(label string, paths ...string) {
+	b.t.Helper()
+	b.do(fmt.Sprintf("attaching to %q", label), func(ctx context.Context) error {
+		return chromedp.Do(ctx, chromedp.SetUploadFiles(labelled("input:enabled", label), paths))
+	})
+}
+
+func labelled(selector, label string) string {
+	return selector + "[aria-label=" + quote(label) + "]"
+}
+
 // Compose leaves text unconfirmed in the focused field, as an input method does.
 func (b *Browser) Compose(text string) {
 	b.t.Helper()

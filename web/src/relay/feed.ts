@@ -3,13 +3,14 @@ import { Store } from "../lib/store";
 import type { Client } from "./client";
 import type { CredentialEvent } from "./credentials";
 import { applyChange, type Directory, type DirectoryEvent, emptyDirectory } from "./directory";
+import type { HeldEvent } from "./held";
 import { isProblem, Problem } from "./http";
 import { EventParser } from "./sse";
 
 /** The relay pings every ten seconds, so this much silence means that the link is dead. */
 const silenceMs = 25_000;
 
-export type FeedEvent = DirectoryEvent | CredentialEvent;
+export type FeedEvent = DirectoryEvent | CredentialEvent | HeldEvent;
 
 export interface RelayLink {
   up: boolean;
@@ -64,7 +65,7 @@ export class Feed {
         for (const { type, data } of parser.push(chunk.value)) {
           const event = { type, data: JSON.parse(data) } as FeedEvent;
           this.onEvent?.(event);
-          if (event.type === "credential") continue;
+          if (event.type === "credential" || event.type === "held") continue;
           this.directory.set(applyChange(this.directory.value ?? emptyDirectory, event));
           if (type === "snapshot") {
             established();

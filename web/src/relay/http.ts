@@ -15,6 +15,7 @@ export interface Options {
   /** Makes the request a POST. */
   body?: unknown;
   method?: "DELETE";
+  headers?: Record<string, string>;
   token?: string;
   /** Replaces the default time limit. */
   signal?: AbortSignal;
@@ -24,8 +25,9 @@ export interface Options {
 export type Path = `/v1/${string}`;
 
 /** Sends a request to the relay. It throws a Problem if refused; any other error leaves the outcome unknown. */
-export async function request(path: Path, { body, method, token, signal }: Options = {}): Promise<Response> {
-  const headers = new Headers();
+export async function request(path: Path, options: Options = {}): Promise<Response> {
+  const { body, method, token, signal } = options;
+  const headers = new Headers(options.headers);
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");
   const response = await fetch(path, {

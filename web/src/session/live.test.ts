@@ -7,7 +7,10 @@ import { Outbox } from "./outbox";
 async function follow(t) {
   t.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
   const sockets = [];
-  const outbox = new Outbox(memory(), "d", async () => ({ status: "queued" }));
+  const outbox = new Outbox(memory(), "d", {
+    reachable: () => true,
+    post: async () => ({ at: "desktop", admission: { admission_id: "x", status: "queued" } }),
+  });
   const session = new LiveSession("h.s", assert.fail, async () => sockets[sockets.push(new FakeSocket()) - 1], outbox);
   session.resync();
   await settle();
@@ -51,11 +54,31 @@ for (const [seq, type] of [
 test("an accepted prompt leaves the outbox only once the session shows it", async (t) => {
   const { outbox, emit, answer } = await follow(t);
   await answer({ result: snapshot() });
-  outbox.add("h.s", "go", "a");
+  outbox.add({ id: "a", session: "h.s", text: "go" });
   await settle();
-  assert.equal(outbox.of("h.s")[0].accepted, true);
+  assert.equal(outbox.of("h.s")[0].place.at, "desktop");
   emit(1, "session.info", { pending: [{ input_id: "a", status: "queued" }] });
   assert.deepEqual(outbox.of("h.s"), []);
+});
+
+test("a delivered prompt that has left the newest page does not linger", async (t) => {
+  const { outbox, sockets, answer } = await follow(t);
+  await answer({ result: snapshot() });
+  outbox.add({ id: "a", session: "h.s", text: "go" });
+  await settle();
+  sockets[0].receive({ id: 2, result: { status: "terminal" } });
+  await settle();
+  assert.deepEqual(outbox.of("h.s"), []);
+});
+
+test("a deleted session says so, and is not asked for again", async (t) => {
+  const { session, sockets, emit, answer } = await follow(t);
+  await answer({ result: snapshot() });
+  emit(1, "session.updated", { operation: "delete", revision: 1 });
+  session.resync();
+  await settle();
+  assert.equal(session.link.value.refusal.reason, "deleted");
+  assert.equal(sockets.length, 1);
 });
 
 test("a session that is gone is not asked for again", async (t) => {

@@ -1,15 +1,18 @@
 import { Reconnector } from "../lib/reconnect";
 import { Store } from "../lib/store";
+import { mutate } from "./mutate";
 import type { Outbox } from "./outbox";
-import { isRefusal, type Refusal, RpcSocket } from "./rpc";
+import { isRefusal, Refusal, RpcSocket } from "./rpc";
 import { applyEvent, fromSnapshot, hasSubmission, type SessionState, withOlder } from "./state";
-import type { Call, WireEvent } from "./wire";
+import type { Call, Mutation, PendingPrompt, WireEvent } from "./wire";
 
 export interface SessionLink {
   up: boolean;
   /** Set when the desktop will not show this session. */
   refusal?: Refusal;
 }
+
+const deleted = new Refusal("deleted", "This session was deleted.");
 
 /** Follows one session. Each connection starts from a snapshot, which also mends any gap in the events. */
 export class LiveSession {
@@ -20,11 +23,8 @@ export class LiveSession {
   readonly #connection = new Reconnector(
     (signal, established) => this.#follow(signal, established),
     (cause) => {
-      const refusal = isRefusal(cause, "not_found", "permission_denied") ? cause : undefined;
-      this.link.set({ up: false, refusal });
-      if (!refusal) return;
-      this.state.set(undefined);
-      this.stop();
+      if (isRefusal(cause, "not_found", "permission_denied")) this.#end(cause);
+      else this.link.set({ up: false });
     },
   );
 
@@ -36,6 +36,7 @@ export class LiveSession {
   ) {}
 
   resync(): void {
+    if (this.link.value.refusal === deleted) return;
     this.link.set({ ...this.link.value, up: false });
     this.#connection.restart();
   }
@@ -56,6 +57,24 @@ export class LiveSession {
     this.state.set(this.state.value && withOlder(this.state.value, before, page));
   }
 
+  /** The queue has only the start of a long prompt. */
+  async wholeText({ admission_id, text, text_truncated }: PendingPrompt): Promise<string> {
+    if (!text_truncated) return text;
+    return (await this.call("prompt.receipt", { session_id: this.id, admission_id, include_text: true })).text;
+  }
+
+  async change(mutation: Mutation): Promise<void> {
+    const { revision = 0, execution_generation = 0 } = this.state.value ?? {};
+    await mutate(this.call, this.id, { revision, execution_generation }, mutation);
+    if (mutation.operation === "delete") this.#end(deleted);
+  }
+
+  #end(refusal: Refusal): void {
+    this.stop();
+    this.link.set({ up: false, refusal });
+    this.state.set(undefined);
+  }
+
   async #follow(signal: AbortSignal, established: () => void): Promise<void> {
     // Events can overtake the snapshot, and wait here for it.
     let early: WireEvent[] | undefined = [];
@@ -68,7 +87,7 @@ export class LiveSession {
     try {
       signal.throwIfAborted();
       // The snapshot accounts for all that was accepted before it, even what has left its page.
-      const accepted = this.outbox.of(this.id).filter((entry) => entry.accepted);
+      const accepted = this.outbox.of(this.id).filter(({ place }) => place?.at === "desktop");
       const snapshot = await socket.call("session.resume", { session_id: this.id });
       this.#show(fromSnapshot(snapshot, this.state.value));
       for (const entry of accepted) this.outbox.remove(entry.id);
@@ -76,12 +95,33 @@ export class LiveSession {
       const overtakers = early;
       early = undefined;
       overtakers.forEach(receive);
+      signal.throwIfAborted();
       established();
       this.link.set({ up: true });
-      await socket.closed;
+      await socket.closed.then(this.#watchDeliveries(socket));
     } finally {
       socket.close();
     }
+  }
+
+  /**
+   * News of a delivery can come so late that the prompt has left the newest page, and no event will show it.
+   * So the desktop is asked about each, until the returned function is called.
+   */
+  #watchDeliveries(socket: RpcSocket): () => void {
+    const asked = new Set<string>();
+    const check = () => {
+      for (const { id, place } of this.outbox.of(this.id)) {
+        if (place?.at !== "desktop" || !place.admission || asked.has(id)) continue;
+        asked.add(id);
+        socket.call("prompt.receipt", { session_id: this.id, admission_id: place.admission.admission_id }).then(
+          ({ status }) => status === "terminal" && this.outbox.remove(id),
+          () => {}, // the next snapshot settles it
+        );
+      }
+    };
+    check();
+    return this.outbox.entries.watch(check);
   }
 
   /** Reports false if events have been missed. */
@@ -89,7 +129,8 @@ export class LiveSession {
     const state = this.state.value;
     if (!state || event.session_id !== this.id) return true;
     if (event.type === "session.replay_gap" || event.seq > state.seq + 1) return false;
-    this.#show(applyEvent(state, event));
+    if (event.type === "session.updated" && event.payload.operation === "delete") this.#end(deleted);
+    else this.#show(applyEvent(state, event));
     return true;
   }
 

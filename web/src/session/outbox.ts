@@ -1,47 +1,55 @@
-import { randomId } from "../lib/id";
-import { backoff } from "../lib/reconnect";
+import { backoff, Reconnector } from "../lib/reconnect";
 import type { Saved } from "../lib/saved";
 import { Store } from "../lib/store";
+import type { Held } from "../relay/held";
 import { isProblem } from "../relay/http";
+import { type Courier, locate, type Prompt, type Whereabouts } from "./courier";
+import { Album } from "./photos";
 import { isRefusal, Refusal } from "./rpc";
-import type { Admission } from "./wire";
 
 /** Each entry has its own key, so that two tabs never write over each other's. */
 const keyPrefix = "outbox:";
 
 /** A prompt on its way to a desktop. */
-export interface Entry {
-  /** The submission id. The desktop runs it once, however often it is sent. */
-  id: string;
-  session: string;
-  text: string;
+export interface Entry extends Prompt {
   /** The device or guest that wrote it. A desktop knows a submission id only under that credential. */
   device: string;
   order: number;
-  /** The desktop has it. The entry stays in memory until the session shows the prompt, so that it never blinks out. */
-  accepted?: boolean;
-  /** Why the desktop has asked for it to wait. */
+  /** It has certainly not left this device. */
+  untried?: boolean;
+  /** Why it has been asked to wait here. */
   delay?: string;
-  /** Why it will not be sent again. */
-  refusal?: string;
+  /**
+   * Unset while it is this device's to send. One that the desktop has stays in memory until the session shows it,
+   * so that it never blinks out.
+   */
+  place?: Whereabouts;
 }
 
-/** Saves each prompt before sending it, and sends it until the desktop answers: in order within a session. */
+/** Saves each prompt, sends it until the relay has it, in order within a session, and follows it from there. */
 export class Outbox {
   readonly entries: Store<Entry[]>;
+  readonly album: Album;
 
   /** The sessions that are being sent to, each with a function that ends its wait for a retry. */
   readonly #senders = new Map<string, (() => void) | undefined>();
+  readonly #inquiry = new Reconnector(
+    (signal) => this.#inquire(signal),
+    () => {}, // the feed's notice explains a failure
+  );
   #stopped = false;
 
   constructor(
     private readonly saved: Saved,
     private readonly device: string,
-    private readonly submit: (entry: Entry) => Promise<Admission>,
+    private readonly courier: Courier,
   ) {
-    const refusal = "This was written under an earlier pairing or link. Check whether it ran before you resend it.";
+    const place = nowhere(
+      "This was written under an earlier pairing or link. Check whether it ran before you resend it.",
+    );
     const entries = saved.list<Entry>(keyPrefix).sort((a, b) => a.order - b.order);
-    this.entries = new Store(entries.map((entry) => (entry.device === device ? entry : { ...entry, refusal })));
+    this.entries = new Store(entries.map((entry) => (entry.device === device ? entry : { ...entry, place })));
+    this.album = new Album(saved);
   }
 
   of(session: string): Entry[] {
@@ -49,20 +57,33 @@ export class Outbox {
   }
 
   /** Takes charge of a prompt. It throws if the prompt cannot be saved, and then sends nothing. */
-  add(session: string, text: string, id = randomId()): void {
-    if (this.entries.value.some((entry) => entry.id === id)) return;
+  add(prompt: Prompt): void {
+    if (this.#find(prompt.id)) return;
     const order = Math.max(Date.now(), (this.entries.value.at(-1)?.order ?? 0) + 1);
-    const entry = { id, session, text, device: this.device, order };
-    if (!this.saved.set(keyPrefix + id, entry)) {
+    const entry = { ...prompt, device: this.device, order, untried: true };
+    if (!this.saved.set(keyPrefix + entry.id, entry)) {
       throw new Refusal("no_room", "This browser has no room to keep the message, so it was not sent.");
     }
     this.entries.set([...this.entries.value, entry]);
     this.flush();
   }
 
+  /** Forgets a prompt that has arrived, photos and all. */
   remove(id: string): void {
-    this.saved.remove(keyPrefix + id);
-    this.entries.set(this.entries.value.filter((entry) => entry.id !== id));
+    this.album.discard(this.#find(id)?.photos);
+    this.#forget(id);
+  }
+
+  /** Takes back a prompt and leaves its photos in the album. It throws unless the prompt will certainly never run. */
+  async withdraw(id: string): Promise<void> {
+    const place = this.#find(id)?.place;
+    if (place?.at === "relay") {
+      await this.courier.cancel(place.id);
+    } else if (place?.at !== "nowhere" && !this.saved.get<Entry>(keyPrefix + id)?.untried) {
+      throw new Refusal("on_its_way", "Too late: it is already on its way.");
+    }
+    this.#forget(id);
+    this.flush();
   }
 
   /** Sends whatever is waiting, now. */
@@ -73,44 +94,120 @@ export class Outbox {
     }
   }
 
+  /** Takes the relay's news of a prompt. */
+  receive(held: Held): void {
+    this.#move(held.key, locate(held));
+  }
+
+  /** Asks the relay for the news that may have been missed, until it answers. */
+  refresh(): void {
+    this.#inquiry.restart();
+  }
+
   stop(): void {
     this.#stopped = true;
+    this.#inquiry.stop();
     for (const wake of this.#senders.values()) wake?.();
+  }
+
+  async #inquire(signal: AbortSignal): Promise<void> {
+    const asked = this.entries.value.filter(({ untried }) => !untried);
+    const list = asked.length > 0 ? await this.courier.list() : [];
+    signal.throwIfAborted();
+    const forgotten = nowhere("The relay no longer has a record of this. Check whether it ran before you resend it.");
+    for (const entry of asked) {
+      const held = list.find(({ key }) => key === entry.id);
+      const place = held ? locate(held) : entry.place && forgotten;
+      // An entry that has changed meanwhile has newer news than the list, unless the list's is final.
+      if (place && (place.at !== "relay" || this.entries.value.includes(entry))) this.#move(entry.id, place);
+    }
+    this.#inquiry.stop();
   }
 
   async #drain(session: string): Promise<void> {
     this.#senders.set(session, undefined);
     let failures = 0;
-    while (!this.#stopped) {
+    // Not trying a relay that is known to be away is what lets a prompt be withdrawn.
+    while (!this.#stopped && this.courier.reachable()) {
       const entry = this.of(session).find(isUnsent);
       if (!entry) break;
-      if (await this.#send(entry)) failures = 0;
+      if (await this.#advance(entry)) failures = 0;
       else await this.#pause(session, backoff(failures++));
     }
     this.#senders.delete(session);
   }
 
-  /** Reports whether the entry got a final answer. */
-  async #send(entry: Entry): Promise<boolean> {
+  /** Uploads an entry's next photo, or posts the entry once none is left. It reports whether that got an answer. */
+  async #advance({ id }: Entry): Promise<boolean> {
+    // Another tab may have withdrawn it, or uploaded its photos.
+    const entry = this.saved.get<Entry>(keyPrefix + id);
     try {
-      const { status } = await this.submit(entry);
-      if (status === "terminal") this.remove(entry.id);
-      else this.#replace({ ...entry, accepted: true, delay: undefined });
+      if (!entry) this.#forget(id);
+      else if (entry.photos?.some(({ path }) => !path)) await this.#upload(entry);
+      else await this.#post(entry);
     } catch (error) {
       if (!isFinal(error)) {
-        this.#replace({ ...entry, delay: error instanceof Refusal ? error.message : undefined });
+        this.#change(id, { delay: error instanceof Refusal || isDeclined(error) ? error.message : undefined });
         return false;
       }
-      this.#replace({ ...entry, refusal: error.message });
+      this.#move(id, nowhere(error.message));
     }
     return true;
   }
 
-  #replace(entry: Entry): void {
-    if (this.#stopped || !this.entries.value.some(({ id }) => id === entry.id)) return;
-    if (entry.accepted) this.saved.remove(keyPrefix + entry.id);
-    else this.saved.set(keyPrefix + entry.id, entry);
-    this.entries.set(this.entries.value.map((old) => (old.id === entry.id ? entry : old)));
+  async #upload({ id, session, photos = [] }: Entry): Promise<void> {
+    const photo = photos.find(({ path }) => !path);
+    const base64 = photo && this.album.read(photo);
+    if (!base64) throw new Refusal("not_found", "One of its photos is no longer on this device. Attach it again.");
+    const path = await this.courier.upload(session, photo, base64);
+    // Handles that another tab has posted must stay as they are.
+    if (!this.saved.get<Entry>(keyPrefix + id)?.untried) return;
+    const uploaded = photos.map((other) => (other === photo ? { ...photo, path } : other));
+    if (!this.#change(id, { photos: uploaded, delay: undefined })) {
+      throw new Refusal("no_room", "This browser is out of room. Discard a photo or a draft.");
+    }
+  }
+
+  async #post(entry: Entry): Promise<void> {
+    this.#change(entry.id, { photos: entry.photos, untried: undefined });
+    try {
+      const place = await this.courier.post(entry);
+      // An event that overtook the answer is the newer news.
+      if (place.at !== "relay" || !this.#find(entry.id)?.place) this.#move(entry.id, place);
+    } catch (error) {
+      if (isDeclined(error)) this.#change(entry.id, { untried: entry.untried });
+      throw error;
+    }
+  }
+
+  /** Only this device and the relay are places that a prompt can move on from. */
+  #move(id: string, place: Whereabouts): void {
+    const entry = this.#find(id);
+    if (!entry || (entry.place && entry.place.at !== "relay")) return;
+    this.#change(id, { place, untried: undefined, delay: undefined });
+    if (place.at !== "desktop") return;
+    this.album.discard(entry.photos);
+    this.saved.remove(keyPrefix + id);
+    if (place.admission?.status === "terminal") this.#forget(id);
+  }
+
+  /** Reports whether the change was saved. */
+  #change(id: string, changes: Partial<Entry>): boolean {
+    const old = this.#find(id);
+    if (this.#stopped || !old) return false;
+    const stored = this.saved.get<Entry>(keyPrefix + id);
+    const saved = stored !== undefined && this.saved.set(keyPrefix + id, { ...stored, ...changes });
+    this.entries.set(this.entries.value.map((entry) => (entry === old ? { ...old, ...changes } : entry)));
+    return saved;
+  }
+
+  #find(id: string): Entry | undefined {
+    return this.entries.value.find((entry) => entry.id === id);
+  }
+
+  #forget(id: string): void {
+    this.saved.remove(keyPrefix + id);
+    this.entries.set(this.entries.value.filter((entry) => entry.id !== id));
   }
 
   #pause(session: string, ms: number): Promise<void> {
@@ -124,14 +221,23 @@ export class Outbox {
   }
 }
 
+function nowhere(reason: string): Whereabouts {
+  return { at: "nowhere", reason };
+}
+
 function isUnsent(entry: Entry): boolean {
-  return !entry.accepted && entry.refusal === undefined;
+  return entry.place === undefined;
+}
+
+/** Whether the relay has said that it did not store the prompt, but may later. */
+function isDeclined(error: unknown): error is Error {
+  return isProblem(error, "limit_reached", "storage_unavailable");
 }
 
 /** Whether sending again could only be refused again. */
 function isFinal(error: unknown): error is Error {
   return (
-    isRefusal(error, "invalid_params", "permission_denied", "not_found", "admission_conflict") ||
+    isRefusal(error, "invalid_params", "permission_denied", "not_found", "unsupported_control", "limit_reached") ||
     isProblem(error, "invalid_request", "too_large", "forbidden", "not_found")
   );
 }

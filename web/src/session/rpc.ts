@@ -1,5 +1,5 @@
 import type { Client } from "../relay/client";
-import type { Call, WireEvent } from "./wire";
+import type { Call, Version, WireEvent } from "./wire";
 
 const pingEveryMs = 15_000;
 const answerWithinMs = 10_000;
@@ -9,6 +9,8 @@ export class Refusal extends Error {
   constructor(
     readonly reason: string,
     detail: string,
+    /** Where the session stands, if that is why it refused. */
+    readonly current: Partial<Version> = {},
   ) {
     super(detail);
   }
@@ -18,20 +20,24 @@ export function isRefusal(error: unknown, ...reasons: string[]): error is Refusa
   return error instanceof Refusal && reasons.includes(error.reason);
 }
 
-interface Frame {
+export interface Frame {
   id?: number;
   method?: string;
   params?: WireEvent;
   result?: unknown;
-  error?: { message: string; data?: { reason?: string; detail?: string } };
+  error?: { message: string; data?: { reason?: string; detail?: string } & Partial<Version> };
+}
+
+export function refusalOf({ message, data }: NonNullable<Frame["error"]>): Refusal {
+  return new Refusal(data?.reason ?? message, data?.detail ?? message, data);
 }
 
 function resultOf<T>({ result, error }: Frame): T {
-  if (error) throw new Refusal(error.data?.reason ?? error.message, error.data?.detail ?? error.message);
+  if (error) throw refusalOf(error);
   return result as T;
 }
 
-function rpcPath(host: string) {
+export function rpcPath(host: string) {
   return `/v1/hosts/${encodeURIComponent(host)}/rpc` as const;
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { snapshot } from "../testing/fakes";
-import { applyEvent, fromSnapshot, withOlder } from "./state";
+import { applyEvent, fromSnapshot, waitingPrompts, withOlder } from "./state";
 import { failedPrompt } from "./transcript";
 
 const play = (state, ...events) =>
@@ -36,7 +36,7 @@ test("a half-streamed reply goes on from a snapshot, with nothing doubled", () =
 
 test("only a turn that has just failed can be sent again", () => {
   const failed = play(fromSnapshot(snapshot()), start, ["message.complete", { status: "error", failure_reason: "no" }]);
-  assert.equal(failedPrompt(failed.messages), "go");
+  assert.equal(failedPrompt(failed.messages).text, "go");
   assert.equal(failedPrompt(play(failed, start).messages), undefined);
 });
 
@@ -47,7 +47,7 @@ test("settling one approval leaves the others open", () => {
     { prompt_id: "p", outcome: "answered", option_id: "y" },
   ]);
   assert.deepEqual(
-    state.approvals.map(({ prompt_id }) => prompt_id),
+    state.requests.map(({ prompt_id }) => prompt_id),
     ["q"],
   );
   assert.equal(state.settled.label, "Allow");
@@ -66,4 +66,13 @@ test("paging back skips and repeats no row", () => {
   const page = { messages: rows(1, 2, 3), has_older: false };
   const state = withOlder(play(tail, ["tool.complete", { row_id: 2 }]), 5, page);
   assert.deepEqual(ids(withOlder(state, 5, page)), [1, 2, 3, 5]);
+});
+
+test("a steered prompt is shown once, and does not become the turn's own", () => {
+  const steering = ["session.info", { pending: [{ input_id: "b", status: "started", steering: true }] }];
+  const sent = play(fromSnapshot(snapshot()), start, steering);
+  assert.equal(waitingPrompts(sent).length, 1);
+  const taken = play(sent, ["message.steer", { input: { text: "left", submission_id: "b" } }]);
+  assert.deepEqual(waitingPrompts(taken), []);
+  assert.equal(failedPrompt(play(taken, ["message.complete", { status: "error" }]).messages).text, "go");
 });

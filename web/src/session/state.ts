@@ -1,18 +1,35 @@
 import { applyToRows, overlay } from "./transcript";
-import type { Approval, Info, Page, Queue, SessionEvent, Settlement, Snapshot } from "./wire";
+import type {
+  Approval,
+  Info,
+  Offers,
+  Page,
+  PendingPrompt,
+  Question,
+  Queue,
+  SessionEvent,
+  Settlement,
+  Snapshot,
+  Todo,
+  Usage,
+} from "./wire";
 
 /** A session as of the event numbered `seq`. */
 export interface SessionState extends Info, Queue, Page {
   epoch: string;
   seq: number;
-  approvals: Approval[];
-  /** How the turn's latest approval ended, with the label of the option that was chosen. */
+  /** What the agent is waiting to be told, oldest first. */
+  requests: (Approval | Question)[];
+  todos: Todo[];
+  offers: Offers | null;
+  usage: Usage | null;
+  /** How the turn's latest request ended, with the label of the option that was chosen. */
   settled?: Settlement & { label?: string };
 }
 
 /** Starts from a snapshot, keeping the older pages of a previous state so that their reader keeps their place. */
 export function fromSnapshot(snapshot: Snapshot, previous?: SessionState): SessionState {
-  const { info, messages, has_older, pending, running, execution_generation } = snapshot;
+  const { info, messages, has_older, pending, running, execution_generation, revision, offers, usage } = snapshot;
   const page = previous?.epoch === snapshot.replay_epoch ? overlay(previous, snapshot) : { messages, has_older };
   return {
     ...info,
@@ -20,9 +37,13 @@ export function fromSnapshot(snapshot: Snapshot, previous?: SessionState): Sessi
     pending,
     running,
     execution_generation,
+    revision,
+    offers,
+    usage,
+    todos: snapshot.todo_state?.todos ?? [],
     epoch: snapshot.replay_epoch,
     seq: snapshot.last_sequence,
-    approvals: snapshot.prompts,
+    requests: snapshot.prompts,
   };
 }
 
@@ -32,7 +53,7 @@ export function applyEvent(state: SessionState, event: SessionEvent): SessionSta
   return { ...state, ...changes(state, event), messages: applyToRows(state, event), seq: event.seq };
 }
 
-function changes({ approvals }: SessionState, { type, payload }: SessionEvent): Partial<SessionState> {
+function changes({ requests }: SessionState, { type, payload }: SessionEvent): Partial<SessionState> {
   switch (type) {
     case "session.info":
       return payload;
@@ -40,12 +61,23 @@ function changes({ approvals }: SessionState, { type, payload }: SessionEvent): 
       return { title: payload.title };
     case "message.start":
       return { settled: undefined };
+    case "session.updated":
+      return { revision: payload.revision };
+    case "session.offers":
+      return { offers: payload };
+    case "session.usage":
+      return { usage: payload.usage };
+    case "todo.updated":
+      return { todos: payload.todos ?? [] };
     case "approval.request":
-      return { approvals: [...approvals, payload], settled: undefined };
-    case "approval.settled": {
-      const approval = approvals.find(({ prompt_id }) => prompt_id === payload.prompt_id);
-      const label = approval?.options.find(({ id }) => id === payload.option_id)?.label;
-      return { approvals: approvals.filter((other) => other !== approval), settled: { ...payload, label } };
+    case "clarify.request":
+      return { requests: [...requests, payload], settled: undefined };
+    case "approval.settled":
+    case "clarify.settled": {
+      const request = requests.find(({ prompt_id }) => prompt_id === payload.prompt_id);
+      const options = request?.kind === "clarify" ? undefined : request?.options;
+      const label = options?.find(({ id }) => id === payload.option_id)?.label;
+      return { requests: requests.filter((other) => other !== request), settled: { ...payload, label } };
     }
     default:
       return {};
@@ -56,6 +88,14 @@ function changes({ approvals }: SessionState, { type, payload }: SessionEvent): 
 export function withOlder(state: SessionState, before: number, page: Page): SessionState {
   if (state.messages[0]?.row_id !== before) return state;
   return { ...state, messages: [...page.messages, ...state.messages], has_older: page.has_older };
+}
+
+/** The prompts that the desktop has and the transcript does not: those queued, and any on its way into the turn. */
+export function waitingPrompts({ pending, messages }: SessionState): PendingPrompt[] {
+  return pending.filter(
+    ({ status, steering, input_id }) =>
+      (status === "queued" || steering) && !messages.some(({ submission_id }) => submission_id === input_id),
+  );
 }
 
 /** Whether the desktop shows that it has a submission. */

@@ -5,6 +5,8 @@ export function applyToRows(page: Page, { type, payload, seq }: SessionEvent): M
   switch (type) {
     case "message.start":
       return put(page, { row_id: seq, role: "user", ...payload.input, sender: payload.sender });
+    case "message.steer":
+      return put(page, { row_id: seq, role: "user", ...payload.input, sender: payload.sender, display_kind: "steer" });
     case "message.delta":
     case "reasoning.delta": {
       const { row_id, text } = payload;
@@ -43,8 +45,13 @@ export function overlay(older: Page, newer: Page): Page {
   return { messages: [...older.messages.slice(0, joint), ...newer.messages], has_older: older.has_older };
 }
 
+/** Whether a row begins a turn, which one that was steered into it does not. */
+export function startsTurn({ role, display_kind }: Message): boolean {
+  return role === "user" && display_kind !== "steer";
+}
+
 /** The prompt of the latest turn, if that turn failed. */
-export function failedPrompt(rows: Message[]): string | undefined {
+export function failedPrompt(rows: Message[]): Message | undefined {
   if (rows.at(-1)?.display_kind !== "failed") return undefined;
-  return rows.findLast((row) => row.role === "user")?.text;
+  return rows.findLast(startsTurn);
 }

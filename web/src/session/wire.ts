@@ -14,14 +14,31 @@ export interface Tool {
   approval?: { allowed: boolean; by: string };
 }
 
+/** One page of a part of a tool call that was cut. */
+export interface ToolOutput {
+  text: string;
+  next_offset: number;
+  size: number;
+}
+
+export type ToolPartName = "args" | "result_text" | "inline_diff";
+
+/** An image that a desktop has staged. `path` is a handle. */
+export interface Attachment {
+  path: string;
+  mime: string;
+  filename: string;
+}
+
 /** One row of a transcript. */
 export interface Message {
   row_id: number;
   role: "user" | "assistant" | "tool" | "system";
   text: string;
-  display_kind?: "reasoning" | "failed" | "interrupted";
+  display_kind?: "reasoning" | "failed" | "interrupted" | "steer";
   submission_id?: string;
   sender?: string;
+  attachments?: Attachment[];
   tool?: Tool;
 }
 
@@ -35,6 +52,10 @@ export interface PendingPrompt extends Admission {
   input_id: string;
   text: string;
   text_truncated?: boolean;
+  attachments?: Attachment[];
+  /** It has been put into the running turn. */
+  steering?: boolean;
+  controls?: ("steer" | "replace")[];
 }
 
 export interface ApprovalOption {
@@ -44,6 +65,7 @@ export interface ApprovalOption {
 }
 
 export interface Approval {
+  kind: "approval";
   prompt_id: string;
   execution_generation: number;
   tool_kind: string;
@@ -52,6 +74,28 @@ export interface Approval {
   edit?: { diff: string };
   truncated?: boolean;
   options: ApprovalOption[];
+}
+
+export interface Field {
+  id: string;
+  title: string;
+  description: string;
+  type: "single" | "multi" | "text" | "number";
+  required: boolean;
+  free_text: boolean;
+  options?: { value: string; label: string; description: string }[];
+}
+
+export interface Question {
+  kind: "clarify";
+  prompt_id: string;
+  execution_generation: number;
+  question: string;
+  fields: Field[];
+}
+
+export interface Resolution {
+  status: "resolved" | "already_resolved";
 }
 
 export interface Settlement {
@@ -64,17 +108,55 @@ export interface Settlement {
 export interface Info {
   agent: string;
   project: string;
-  /** Kept from guests, as is `agent_error`. */
+  /** Kept from guests, as are `mode`, `model` and `agent_error`. */
   cwd: string;
   title: string;
+  mode?: string;
+  model?: string;
   lazy: boolean;
   agent_error: string;
 }
 
-export interface Queue {
+export interface Todo {
+  id: string;
+  content: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+export interface Usage {
+  total?: number;
+  context_percent?: number;
+  cost_usd?: number;
+}
+
+/** A mode, a model or a command. */
+export interface Offer {
+  id: string;
+  name: string;
+  description: string;
+}
+
+export interface Offers {
+  modes?: Offer[];
+  models?: Offer[];
+  commands?: Offer[];
+  images: boolean;
+}
+
+export type Mutation =
+  | { operation: "rename"; payload: { title: string } }
+  | { operation: "mode"; payload: { mode: string } }
+  | { operation: "model"; payload: { model: string } }
+  | { operation: "delete"; payload: Record<string, never> };
+
+export interface Version {
+  revision: number;
+  execution_generation: number;
+}
+
+export interface Queue extends Version {
   pending: PendingPrompt[];
   running: boolean;
-  execution_generation: number;
 }
 
 export interface Page {
@@ -84,19 +166,29 @@ export interface Page {
 
 export interface Snapshot extends Page, Queue {
   session_id: string;
-  prompts: Approval[];
+  prompts: (Approval | Question)[];
+  offers: Offers | null;
+  todo_state: { todos: Todo[] } | null;
+  usage: Usage | null;
   info: Info;
   replay_epoch: string;
   last_sequence: number;
 }
 
+type Input = Pick<Message, "text" | "submission_id" | "attachments">;
+
 export type SessionEvent = { session_id: string; seq: number } & (
-  | { type: "message.start"; payload: { input: { text: string; submission_id: string }; sender: string } }
+  | { type: "message.start" | "message.steer"; payload: { input: Input; sender: string } }
   | { type: "message.delta" | "reasoning.delta"; payload: { text: string; row_id: number } }
   | { type: "message.complete"; payload: { status?: string; failure_reason?: string } }
   | { type: "tool.start" | "tool.update" | "tool.complete"; payload: Tool & { row_id: number } }
   | { type: "approval.request"; payload: Approval }
-  | { type: "approval.settled"; payload: Settlement }
+  | { type: "clarify.request"; payload: Question }
+  | { type: "approval.settled" | "clarify.settled"; payload: Settlement }
+  | { type: "todo.updated"; payload: { todos: Todo[] } }
+  | { type: "session.usage"; payload: { usage: Usage } }
+  | { type: "session.offers"; payload: Offers }
+  | { type: "session.updated"; payload: { operation: Mutation["operation"]; revision: number } }
   | { type: "session.info"; payload: Partial<Info & Queue> }
   | { type: "session.title"; payload: { title: string } }
   | { type: "notice"; payload: { message: string } }
@@ -113,7 +205,29 @@ export interface Methods {
   "session.resume": { params: InSession; result: Snapshot };
   "session.history": { params: InSession<{ before: number }>; result: Page };
   "session.interrupt": { params: InSession<{ execution_generation: number }>; result: unknown };
-  "prompt.submit": { params: InSession<{ text: string; submission_id: string }>; result: Admission };
+  "session.mutate": {
+    params: InSession<Mutation & { request_id: string; expected_revision: number; expected_generation?: number }>;
+    result: unknown;
+  };
+  "tool.output": { params: InSession<{ row_id: number; part: ToolPartName; offset: number }>; result: ToolOutput };
+  "image.attach_bytes": {
+    params: InSession<{ content_base64: string; filename?: string; path?: string; offset?: number }>;
+    result: Attachment;
+  };
+  "prompt.receipt": {
+    params: InSession<{ admission_id: string; include_text?: boolean }>;
+    result: Admission & { text: string };
+  };
+  "prompt.steer_queued": { params: InSession<{ admission_id: string }>; result: Admission };
+  "prompt.replace_queued": {
+    params: InSession<{
+      admission_id: string;
+      text: string;
+      submission_id: string;
+      attachments?: Omit<Attachment, "filename">[];
+    }>;
+    result: Admission;
+  };
   "prompt.cancel": { params: InSession<{ admission_id: string }>; result: Admission };
   "prompt.resolve_unknown": {
     params: InSession<{ admission_id: string; execution_generation: number }>;
@@ -121,7 +235,11 @@ export interface Methods {
   };
   "approval.respond": {
     params: InSession<{ prompt_id: string; execution_generation: number; option_id: string }>;
-    result: { status: "resolved" | "already_resolved" };
+    result: Resolution;
+  };
+  "clarify.respond": {
+    params: InSession<{ prompt_id: string; execution_generation: number; answers: Record<string, string[]> }>;
+    result: Resolution;
   };
 }
 

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { isTouch } from "../lib/platform";
 import { Icon, Spinner } from "./Icon";
@@ -5,6 +6,8 @@ import { Icon, Spinner } from "./Icon";
 interface Props {
   text: string;
   placeholder: string;
+  /** There is something to send even without text. */
+  attached?: boolean;
   /** A send or a stop is under way. */
   busy?: boolean;
   /** The text is being sent, so an edit would be lost. */
@@ -15,11 +18,24 @@ interface Props {
   onSend(): void;
   /** Given while there is a turn to stop. */
   onStop?(): void;
+  /** Goes before the text. */
+  children?: ComponentChildren;
 }
 
-export function Composer({ text, placeholder, busy, locked, focus, onInput, onSend, onStop }: Props) {
+export function Composer({
+  text,
+  placeholder,
+  attached,
+  busy,
+  locked,
+  focus,
+  onInput,
+  onSend,
+  onStop,
+  children,
+}: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
-  const blank = text.trim() === "";
+  const blank = text.trim() === "" && !attached;
 
   useLayoutEffect(() => {
     if (focus || !isTouch()) box.current?.focus();
@@ -38,6 +54,7 @@ export function Composer({ text, placeholder, busy, locked, focus, onInput, onSe
 
   return (
     <div class="composer">
+      {children}
       <div class="composer-box" data-text={text}>
         <textarea
           ref={box}

@@ -35,7 +35,7 @@ export function Revoke({ credential }: { credential: Revocable }) {
 export function Unpair() {
   const [asking, setAsking] = useState(false);
   const id = useAccess().deviceId;
-  const unsent = useStore(useApp().outbox.entries).some(({ accepted }) => !accepted);
+  const unsent = useStore(useApp().outbox.entries).some(({ place }) => place?.at !== "desktop");
   return (
     <>
       <button type="button" class="button quiet danger" onClick={() => setAsking(true)}>

@@ -1,7 +1,7 @@
 import type { Ended, Ending } from "../../guest/visit";
 import { Empty } from "../Empty";
 import type { IconName } from "../Icon";
-import { Bubble } from "../session/Prompts";
+import { Bubble } from "../session/Bubble";
 
 const farewells: Record<Ending, { icon: IconName; title: string; advice: string }> = {
   revoked: {

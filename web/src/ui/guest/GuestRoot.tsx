@@ -37,7 +37,7 @@ function Connected({ visit, stage }: { visit: Visit; stage: Inside }) {
     const client = new Client(guestLogin(stage.pass), ({ code }) => {
       if (visit.stage.value !== stage) return;
       app.outbox.stop();
-      const unconfirmed = app.outbox.entries.value.filter(({ accepted }) => !accepted);
+      const unconfirmed = app.outbox.entries.value.filter(({ place }) => place?.at !== "desktop");
       visit.end(
         code,
         unconfirmed.map(({ text }) => text),

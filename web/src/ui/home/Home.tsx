@@ -68,7 +68,7 @@ function List({ directory: { hosts, sessions }, current }: { directory: Director
   );
 }
 
-const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Approve", unknown: "Cut off" };
+const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Answer", unknown: "Cut off" };
 
 function Card({ session, host, current, now }: { session: SessionCard; host?: Host; current: boolean; now: number }) {
   const { id, title, state, last_line, project, agent, last_active_at } = session;

@@ -3,6 +3,7 @@ import { useId } from "preact/hooks";
 import { randomId } from "../../lib/id";
 import { links, redirect } from "../../lib/route";
 import type { Directory, Project } from "../../relay/directory";
+import { isRefusal } from "../../session/rpc";
 import { Bar } from "../Bar";
 import { Composer } from "../Composer";
 import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
@@ -64,10 +65,16 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
     const creation = repeat ? last : { project: project.id, agent, request_id: randomId() };
     app.saved.set(creationKey, creation);
 
-    const { session_id } = await app.desktop(project.host_id)("session.create", creation);
+    const { session_id } = await app
+      .desktop(project.host_id)("session.create", creation)
+      .catch((error) => {
+        // Its session may have been deleted since, and then that request is refused for good.
+        if (isRefusal(error, "not_found")) app.saved.remove(creationKey);
+        throw error;
+      });
     // A second tap, made on a later visit to this screen, may have finished first.
     if (app.saved.get<Creation>(creationKey)?.request_id !== creation.request_id) return;
-    app.outbox.add(session_id, text.trim(), creation.request_id);
+    app.outbox.add({ id: creation.request_id, session: session_id, text: text.trim() });
     app.saved.remove(creationKey);
     setText(undefined);
     if (location.hash === links.newSession) redirect(links.session(session_id));

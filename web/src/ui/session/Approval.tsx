@@ -1,14 +1,13 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LiveSession } from "../../session/live";
-import { isRefusal } from "../../session/rpc";
 import type { SessionState } from "../../session/state";
 import type { Approval, ApprovalOption } from "../../session/wire";
 import { Failure } from "../Failure";
-import { useAction, useHeldFor } from "../hooks";
+import { useHeldFor } from "../hooks";
 import { Icon, Spinner } from "../Icon";
 import { Diff } from "../text/Diff";
 import { Literal } from "../text/Literal";
-import { useArmed } from "./useArmed";
+import { useAnswer } from "./useAnswer";
 
 const expired = "The request expired before it was answered.";
 
@@ -31,22 +30,13 @@ interface Props {
 
 export function ApprovalCard({ session, approval, others, desktop, folder }: Props) {
   const { prompt_id, execution_generation, command, description, edit, options } = approval;
-  const armed = useArmed();
-  const action = useAction();
+  const { armed, busy, failure, outcome, send } = useAnswer();
   const [chosen, setChosen] = useState<ApprovalOption>();
-  // What the desktop replied. The event that removes the card may be slower, or wait on a broken socket.
-  const [outcome, setOutcome] = useState<string>();
 
-  const answer = async (option: ApprovalOption) => {
+  const answer = (option: ApprovalOption) => {
     setChosen(option);
-    try {
-      const params = { session_id: session.id, prompt_id, execution_generation, option_id: option.id };
-      const { status } = await session.call("approval.respond", params);
-      setOutcome(status === "resolved" ? `Answered: ${option.label}` : "This was already answered.");
-    } catch (error) {
-      if (!isRefusal(error, "stale_generation", "not_found")) throw error;
-      setOutcome(expired);
-    }
+    const params = { session_id: session.id, prompt_id, execution_generation, option_id: option.id };
+    return send(`Answered: ${option.label}`, () => session.call("approval.respond", params));
   };
 
   const subject = useRef<HTMLDivElement>(null);
@@ -87,7 +77,7 @@ export function ApprovalCard({ session, approval, others, desktop, folder }: Pro
       ) : (
         overflows && <p class="caution">There is more: scroll to read it all.</p>
       )}
-      <Failure message={action.error && `Not delivered. ${action.error}`} />
+      <Failure message={failure} />
       {outcome ? (
         <p class="receipt" role="status">
           {outcome}
@@ -99,10 +89,10 @@ export function ApprovalCard({ session, approval, others, desktop, folder }: Pro
               key={option.id}
               type="button"
               class={`button ${option.kind === "allow_once" ? "primary" : ""} ${isLasting(option) ? "lasting" : ""}`}
-              disabled={!armed || action.busy}
-              onClick={() => action.run(() => answer(option))}
+              disabled={!armed || busy}
+              onClick={() => answer(option)}
             >
-              {action.busy && option.id === chosen?.id ? (
+              {busy && option.id === chosen?.id ? (
                 <>
                   <Spinner />
                   Sending…
@@ -128,7 +118,7 @@ function isLasting({ kind }: ApprovalOption): boolean {
   return kind.endsWith("_always");
 }
 
-/** Says how an approval ended. An answer shows for a moment, and an expiry until the next turn. */
+/** Says how an approval or a question ended. An answer shows for a moment, and an expiry until the next turn. */
 export function Receipt({ settled }: { settled: NonNullable<SessionState["settled"]> }) {
   const { outcome, by, label } = settled;
   if (useHeldFor(outcome === "answered", 4000)) return null;

@@ -1,16 +1,22 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { randomId } from "../../lib/id";
-import { isRefusal } from "../../session/rpc";
-import { Composer } from "../Composer";
+import type { Photo } from "../../session/photos";
+import { hasSubmission, waitingPrompts } from "../../session/state";
+import type { PendingPrompt } from "../../session/wire";
 import { Awaiting, TroubleNotice } from "../Connection";
 import { useApp } from "../context";
-import { Failure } from "../Failure";
-import { useAction, useSaved, useStore } from "../hooks";
+import { useStore } from "../hooks";
+import { EditQueued } from "./EditQueued";
+import { OutboxPrompt } from "./OutboxPrompt";
+import { Plan } from "./Plan";
 import { Progress } from "./Progress";
-import { OutboxPrompt, QueuedPrompt } from "./Prompts";
+import { QueuedPrompt } from "./QueuedPrompt";
 import { Scroller } from "./Scroller";
 import { Transcript } from "./Transcript";
+import { useDraft } from "./useDraft";
 import type { OpenSession } from "./useLiveSession";
+import { Writer } from "./Writer";
 
 interface Props {
   open: OpenSession;
@@ -18,7 +24,7 @@ interface Props {
   gone?: ComponentChildren;
   readOnly?: boolean;
   awaitingOwner?: boolean;
-  /** Starts the id of each prompt sent from here. Only prompts that have it can be cancelled. */
+  /** Starts the id of each prompt sent from here. Only prompts that have it can be changed. */
   mark?: string;
   /** Docked above the composer. */
   children?: ComponentChildren;
@@ -26,34 +32,29 @@ interface Props {
 
 /** A session's transcript and composer, for a device or a guest. */
 export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", children }: Props) {
-  const { session, trouble, agent = "the agent" } = open;
+  const { session, host, agent = "the agent" } = open;
   const { id } = session;
   const state = gone ? undefined : open.state;
-  const { saved, outbox } = useApp();
-  const unconfirmed = useStore(outbox.entries).filter((entry) => entry.session === id);
-  const [draft = "", setDraft] = useSaved<string>(saved, `draft:${id}`);
-  const sending = useAction();
-  const stopping = useAction();
+  const { outbox } = useApp();
+  const unconfirmed = useStore(outbox.entries).filter(
+    (entry) => entry.session === id && !(state && hasSubmission(state, entry.id)),
+  );
+  const draft = useDraft(id);
+  const [editing, setEditing] = useState<PendingPrompt>();
 
-  const submit = (text: string) => outbox.add(id, text, mark + randomId());
-  const send = () =>
-    sending.run(() => {
-      submit(draft.trim());
-      setDraft(undefined);
-    });
-  const stop = (execution_generation: number) =>
-    stopping.run(() =>
-      session.call("session.interrupt", { session_id: id, execution_generation }).catch((error) => {
-        // The turn ended by itself, which is as good.
-        if (!isRefusal(error, "stale_generation")) throw error;
-      }),
-    );
+  const newId = () => mark + randomId();
+  const submit = (text: string, photos?: Photo[]) => outbox.add({ id: newId(), session: id, text, photos });
+  const trouble =
+    open.trouble && host?.online === false && !readOnly
+      ? { ...open.trouble, advice: `${open.trouble.advice} What you send waits for it.` }
+      : open.trouble;
 
   return (
     <>
       {state && <TroubleNotice trouble={trouble} />}
       <Scroller sent={unconfirmed.at(-1)?.id}>
         {gone || (state ? <Transcript session={session} state={state} /> : <Awaiting trouble={trouble} />)}
+        {state && <Plan todos={state.todos} />}
         {state && (
           <Progress
             state={state}
@@ -62,39 +63,39 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
             onSend={readOnly ? undefined : submit}
           />
         )}
-        {state?.pending
-          .filter(({ status }) => status === "queued")
-          .map((prompt) => (
+        {state &&
+          waitingPrompts(state).map((prompt) => (
             <QueuedPrompt
               key={prompt.input_id}
               session={session}
               prompt={prompt}
-              cancellable={prompt.input_id.startsWith(mark)}
+              own={!readOnly && prompt.input_id.startsWith(mark)}
+              onEdit={setEditing}
             />
           ))}
         {unconfirmed.map((entry) => (
           <OutboxPrompt
             key={entry.id}
             entry={entry}
-            onEdit={gone || readOnly ? undefined : () => setDraft([draft, entry.text].filter(Boolean).join("\n\n"))}
+            onEdit={gone || readOnly ? undefined : () => draft.restore(entry)}
           />
         ))}
       </Scroller>
       {!gone && (
         <div class="dock column">
           {children}
-          <Failure message={sending.error ?? (state?.running ? stopping.error : undefined)} />
-          {!readOnly && (
-            <Composer
-              text={draft}
-              placeholder={`Message ${agent}`}
-              busy={stopping.busy && draft.trim() === ""}
-              onInput={(text) => setDraft(text || undefined)}
-              onSend={send}
-              onStop={state?.running ? () => stop(state.execution_generation) : undefined}
-            />
-          )}
+          {!readOnly && <Writer session={session} state={state} agent={agent} draft={draft} onSend={submit} />}
         </div>
+      )}
+      {state && editing && (
+        <EditQueued
+          session={session}
+          state={state}
+          prompt={editing}
+          newId={newId}
+          onKeep={(text) => draft.restore({ text })}
+          onClose={() => setEditing(undefined)}
+        />
       )}
     </>
   );

@@ -1,4 +1,5 @@
 import type { LiveSession } from "../../session/live";
+import { staged } from "../../session/photos";
 import type { PendingPrompt } from "../../session/wire";
 import { useApp } from "../context";
 import { Failure } from "../Failure";
@@ -10,16 +11,14 @@ export function CutOff({ session, prompt }: { session: LiveSession; prompt: Pend
   const { outbox } = useApp();
   const action = useAction();
   const disabled = !useArmed() || action.busy;
-  const { admission_id, execution_generation, input_id, text_truncated } = prompt;
-  const text = text_truncated
-    ? session.state.value?.messages.findLast(({ submission_id }) => submission_id === input_id)?.text
-    : prompt.text;
+  const { admission_id, execution_generation, attachments } = prompt;
 
   const resolve = () =>
     session.call("prompt.resolve_unknown", { session_id: session.id, admission_id, execution_generation });
-  const resend = (text: string) => {
+  const resend = async () => {
+    const text = await session.wholeText(prompt);
     // The id comes from the turn, so that a second tap after a lost answer adds no second prompt.
-    outbox.add(session.id, text, `again-${admission_id}`);
+    outbox.add({ id: `again-${admission_id}`, session: session.id, text, photos: staged(attachments) });
     return resolve();
   };
 
@@ -32,11 +31,9 @@ export function CutOff({ session, prompt }: { session: LiveSession; prompt: Pend
       </p>
       <Failure message={action.error} />
       <div class="choices" data-arming={!action.busy}>
-        {text !== undefined && (
-          <button type="button" class="button" disabled={disabled} onClick={() => action.run(() => resend(text))}>
-            Send it again
-          </button>
-        )}
+        <button type="button" class="button" disabled={disabled} onClick={() => action.run(resend)}>
+          Send it again
+        </button>
         <button type="button" class="button primary" disabled={disabled} onClick={() => action.run(resolve)}>
           Move on
         </button>

@@ -1,3 +1,4 @@
+import { type Photo, staged } from "../../session/photos";
 import type { SessionState } from "../../session/state";
 import { failedPrompt } from "../../session/transcript";
 import { Empty } from "../Empty";
@@ -13,13 +14,13 @@ interface Props {
   /** The turn is held up by a choice that this reader cannot see. */
   awaitingOwner?: boolean;
   /** Absent for a reader who may only watch. */
-  onSend?(text: string): void;
+  onSend?(text: string, photos?: Photo[]): void;
 }
 
 /** The end of the transcript: what the agent is doing, or what can be done about its failure. */
 export function Progress({ state, idle, awaitingOwner, onSend }: Props) {
   const resending = useAction();
-  const { agent, agent_error, approvals, lazy, messages, pending, running } = state;
+  const { agent, agent_error, lazy, messages, pending, requests, running } = state;
 
   if (awaitingOwner) {
     return (
@@ -29,7 +30,7 @@ export function Progress({ state, idle, awaitingOwner, onSend }: Props) {
       </p>
     );
   }
-  if (approvals.length > 0 || pending.some(({ status }) => status === "unknown")) return null;
+  if (requests.length > 0 || pending.some(({ status }) => status === "unknown")) return null;
   if (running || (lazy && pending.length > 0)) {
     return (
       <p class="step working" role="status">
@@ -51,7 +52,11 @@ export function Progress({ state, idle, awaitingOwner, onSend }: Props) {
       )}
       {failed !== undefined && onSend && (
         <div class="row">
-          <button type="button" class="button" onClick={() => resending.run(() => onSend(failed))}>
+          <button
+            type="button"
+            class="button"
+            onClick={() => resending.run(() => onSend(failed.text, staged(failed.attachments)))}
+          >
             Send again
           </button>
           <Failure message={resending.error} />

@@ -6,6 +6,9 @@ import { Prose } from "../text/Prose";
 import { ApprovalCard, Receipt } from "./Approval";
 import { Conversation } from "./Conversation";
 import { CutOff } from "./CutOff";
+import { Dials } from "./Dials";
+import { Manage } from "./Manage";
+import { QuestionCard } from "./Question";
 import { type OpenSession, useLiveSession } from "./useLiveSession";
 
 /** A session as a paired device sees it. */
@@ -13,26 +16,31 @@ export function Session({ id }: { id: string }) {
   const open = useLiveSession(id);
   const { session, state, card, host, title, project, agent } = open;
   const absence = whyGone(open);
-  const approval = state?.approvals[0];
+  const [request, ...others] = state?.requests ?? [];
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
   return (
     <>
       <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
         {card && !absence && <Share session={id} />}
+        {state && !absence && <Manage session={session} state={state} />}
       </Bar>
       <Conversation open={open} gone={absence && <Gone {...absence} />}>
-        {approval && (
+        {state && request?.kind === "approval" && (
           <ApprovalCard
-            key={approval.prompt_id}
+            key={request.prompt_id}
             session={session}
-            approval={approval}
-            others={state.approvals.length - 1}
+            approval={request}
+            others={others.length}
             desktop={host?.name}
             folder={state.cwd}
           />
         )}
-        {!approval && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
+        {request?.kind === "clarify" && (
+          <QuestionCard key={request.prompt_id} session={session} question={request} others={others.length} />
+        )}
+        {!request && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
         {cutOff && <CutOff key={cutOff.admission_id} session={session} prompt={cutOff} />}
+        {state && !request && !cutOff && <Dials session={session} state={state} />}
       </Conversation>
     </>
   );
@@ -50,8 +58,14 @@ function whyGone({ desktopRemoved, refusal, host }: OpenSession): Absence | unde
       advice: "This session is on a desktop that no longer belongs to this relay.",
     };
   }
+  if (refusal?.reason === "deleted") {
+    return {
+      title: "This session was deleted",
+      advice: "Its transcript is gone. The project’s files are as it left them.",
+    };
+  }
   if (refusal?.reason === "not_found") {
-    const advice = `If it is still on ${host?.name ?? "its desktop"}, run \`tailgate session share\` there to bring it back.`;
+    const advice = `It was unshared or deleted. If it is still on ${host?.name ?? "its desktop"}, run \`tailgate session share\` there to bring it back.`;
     return { title: "This session is no longer shared", advice };
   }
   return refusal && { title: "This session is not available", advice: refusal.message };

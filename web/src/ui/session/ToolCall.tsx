@@ -1,10 +1,11 @@
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Tool } from "../../session/wire";
+import type { LiveSession } from "../../session/live";
+import type { Tool, ToolPartName } from "../../session/wire";
 import { Icon, type IconName, Spinner } from "../Icon";
 import { Sheet } from "../Sheet";
 import { Diff } from "../text/Diff";
 import { Literal } from "../text/Literal";
+import { ToolPart } from "./ToolPart";
 
 const kinds: Record<string, { icon: IconName; verb: string }> = {
   read: { icon: "file", verb: "Read" },
@@ -19,8 +20,17 @@ const kinds: Record<string, { icon: IconName; verb: string }> = {
 
 const ownVerb = /^(Read|Edit|Write|Writing to|Create|Delete|Move|Search|Find|List|Fetch):? (.+)$/;
 
+/** A part is cut at 16 KiB, and a character takes at most three bytes for each unit of its length. */
+const shortestCut = 5000;
+
+interface Props {
+  session: LiveSession;
+  row: number;
+  tool: Tool;
+}
+
 /** One line that opens a sheet. A call left unfinished is under way only while its turn is `live`. */
-export function ToolCall({ tool, live }: { tool: Tool; live: boolean }) {
+export function ToolCall({ session, row, tool, live }: Props & { live: boolean }) {
   const [open, setOpen] = useState(false);
   const { icon, verb, subject } = describe(tool);
   const denied = tool.approval?.allowed === false;
@@ -40,7 +50,7 @@ export function ToolCall({ tool, live }: { tool: Tool; live: boolean }) {
           <p class="tool-subject">
             <Literal text={subject} />
           </p>
-          <Details tool={tool} awaited={live && unfinished} />
+          <Details session={session} row={row} tool={tool} awaited={live && unfinished} />
         </Sheet>
       )}
     </>
@@ -55,9 +65,14 @@ function describe({ kind, context, name }: Tool) {
   return { icon, verb: own ?? verb, subject: rest ?? title };
 }
 
-function Details({ tool, awaited }: { tool: Tool; awaited: boolean }) {
-  const { args, approval, inline_diff, result_text, truncated } = tool;
+function Details({ session, row, tool, awaited }: Props & { awaited: boolean }) {
+  const { args, approval, inline_diff = "", result_text = "", truncated } = tool;
   const input = typeof args === "string" ? args : JSON.stringify(args ?? {}, null, 2);
+  // The tool says that some part was cut, but not which.
+  const loader = (part: ToolPartName, suspect: boolean) =>
+    truncated && suspect
+      ? (offset: number) => session.call("tool.output", { session_id: session.id, row_id: row, part, offset })
+      : undefined;
   return (
     <>
       {approval && (
@@ -65,34 +80,29 @@ function Details({ tool, awaited }: { tool: Tool; awaited: boolean }) {
           {approval.allowed ? "Allowed" : "Denied"} by {approval.by}
         </p>
       )}
-      {inline_diff && (
-        <Part title="Changes">
-          <Diff diff={inline_diff} />
-        </Part>
-      )}
-      {input !== "{}" && (
-        <Part title="Input">
+      <ToolPart
+        title="Changes"
+        text={inline_diff}
+        load={loader("inline_diff", inline_diff.length > shortestCut)}
+        show={(text) => <Diff diff={text} />}
+      />
+      <ToolPart
+        title="Input"
+        text={input === "{}" ? "" : input}
+        load={loader("args", args === undefined)}
+        show={(text) => (
           <pre>
-            <Literal text={input} />
+            <Literal text={text} />
           </pre>
-        </Part>
-      )}
-      {result_text && (
-        <Part title="Output">
-          <pre>{result_text}</pre>
-        </Part>
-      )}
+        )}
+      />
+      <ToolPart
+        title="Output"
+        text={result_text}
+        load={loader("result_text", result_text.length > shortestCut)}
+        show={(text) => <pre>{text}</pre>}
+      />
       {!result_text && !inline_diff && <p class="hint">{awaited ? "No output yet." : "No output."}</p>}
-      {truncated && <p class="hint">This is only the first part: the rest was too long to show.</p>}
     </>
-  );
-}
-
-function Part({ title, children }: { title: string; children: ComponentChildren }) {
-  return (
-    <section>
-      <h3 class="caption">{title}</h3>
-      <div class="well">{children}</div>
-    </section>
   );
 }

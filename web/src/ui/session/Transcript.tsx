@@ -1,6 +1,7 @@
 import { useContext, useMemo } from "preact/hooks";
 import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
+import { startsTurn } from "../../session/transcript";
 import type { Message } from "../../session/wire";
 import { AccessContext } from "../context";
 import { Failure } from "../Failure";
@@ -8,12 +9,12 @@ import { useAction } from "../hooks";
 import { Icon, Spinner } from "../Icon";
 import { Markdown } from "../text/Markdown";
 import { Prose } from "../text/Prose";
-import { Bubble } from "./Prompts";
+import { Bubble } from "./Bubble";
 import { ToolCall } from "./ToolCall";
 
 export function Transcript({ session, state }: { session: LiveSession; state: SessionState }) {
   const older = useAction();
-  const turnStart = state.messages.findLastIndex(({ role }) => role === "user");
+  const turnStart = state.messages.findLastIndex(startsTurn);
   return (
     <>
       {state.has_older && (
@@ -31,24 +32,32 @@ export function Transcript({ session, state }: { session: LiveSession; state: Se
         </div>
       )}
       {state.messages.map((row, i) => (
-        <Row key={row.row_id} row={row} live={state.running && i >= turnStart} />
+        <Row key={row.row_id} session={session} row={row} live={state.running && i >= turnStart} />
       ))}
     </>
   );
 }
 
 /** `live` marks the rows of the running turn. An unchanged row costs nothing to render again. */
-function Row({ row, live }: { row: Message; live: boolean }) {
-  return useMemo(() => <div class={`row row-${row.display_kind ?? row.role}`}>{content(row, live)}</div>, [row, live]);
+function Row({ session, row, live }: { session: LiveSession; row: Message; live: boolean }) {
+  return useMemo(
+    () => <div class={`row row-${row.display_kind ?? row.role}`}>{content(session, row, live)}</div>,
+    [session, row, live],
+  );
 }
 
-function content({ role, display_kind, text, tool, sender }: Message, live: boolean) {
-  if (tool) return <ToolCall tool={tool} live={live} />;
+function content(
+  session: LiveSession,
+  { row_id, role, display_kind, text, attachments, tool, sender }: Message,
+  live: boolean,
+) {
+  if (tool) return <ToolCall session={session} row={row_id} tool={tool} live={live} />;
   if (role === "user") {
     return (
-      <Bubble text={text}>
+      <Bubble text={text} photos={attachments}>
         <Sender name={sender} />
-        {live && "Running"}
+        {display_kind === "steer" && <Icon name="steer" />}
+        {display_kind === "steer" ? "Steered into the turn" : live && "Running"}
       </Bubble>
     );
   }

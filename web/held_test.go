@@ -1,0 +1,52 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/tailgate-dev/tailgate/internal/testkit"
+	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+)
+
+// newSleeper returns a relay, and a phone that has a session open on a desktop which has since stopped.
+func newSleeper(t *testing.T) (p *phone, relay *rig.Machine) {
+	t.Helper()
+	p = newBrowser(t)
+	relay = rig.StartRelay(t)
+	p.desk = relay.AddDesktop()
+	p.Open(relay.Code().URL)
+	p.start("hello")
+	p.WaitText("You said: hello")
+	p.WaitGone("Running")
+	p.desk.Stop()
+	relay.AwaitOnline(p.desk, false)
+	return p, relay
+}
+
+func TestHeldPromptsRunOnceAndInOrderWithTheAppClosed(t *testing.T) {
+	p, relay := newSleeper(t)
+	session := p.openSession()
+	p.Reload()
+	loseAnswer(p.Browser, "prompt.submit")
+	for _, prompt := range []string{"one", "two", "three", "regretted"} {
+		p.send(prompt)
+	}
+	const held = `document.body.innerText.match(/Held by the relay/g)?.length`
+	p.WaitFor(held + ` === 4`)
+	p.WaitText("What you send waits for it.")
+	p.Reload()
+	p.Tap("Cancel")
+	p.WaitFor(held + ` === 3`)
+	p.WaitGone("regretted")
+
+	p.Open("about:blank")
+	relay.Kill()
+	relay.Serve("relay")
+	p.desk.Up()
+	testkit.Eventually(t, "the held prompts to run", func() bool { return len(p.desk.Prompts()) >= 4 })
+
+	p.Open(relay.URL + "/#/sessions/" + session)
+	p.WaitText("You said: three")
+	p.check(`[...document.querySelectorAll(".bubble")].map(({innerText}) => innerText).join() === "hello,one,two,three"`)
+	p.WaitFor(`!Object.keys(localStorage).some(key => key.startsWith("outbox:"))`)
+	p.wantPrompts("hello", "one", "two", "three")
+}

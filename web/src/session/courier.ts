@@ -1,0 +1,89 @@
+import type { Client } from "../relay/client";
+import { hostOf } from "../relay/directory";
+import type { Held } from "../relay/held";
+import { isProblem } from "../relay/http";
+import type { Photo } from "./photos";
+import { caller, type Frame, Refusal, refusalOf, rpcPath } from "./rpc";
+import type { Admission } from "./wire";
+
+/** Base64 characters in one piece of an upload: few enough for a poor link to send within a request's time limit. */
+const pieceLength = 256 * 1024;
+
+export interface Prompt {
+  /** The submission id. The desktop runs it once, however often it is sent. */
+  id: string;
+  session: string;
+  text: string;
+  photos?: Photo[];
+}
+
+/** Where a prompt has got to, once it has left this device. */
+export type Whereabouts =
+  | { at: "relay"; id: string; cancellable: boolean }
+  | { at: "desktop"; admission?: Admission }
+  | { at: "nowhere"; reason: string };
+
+/** Carries prompts to desktops by way of the relay, which holds them for one that is away. */
+export class Courier {
+  constructor(
+    private readonly client: Client,
+    readonly reachable: () => boolean,
+  ) {}
+
+  /** The same prompt always gives the same bytes, as the relay demands of a repeated key. */
+  async post({ id, session, text, photos }: Prompt): Promise<Whereabouts> {
+    const attachments = photos?.map(({ path, mime }) => ({ path, mime }));
+    const params = { session_id: session, text, submission_id: id, attachments };
+    const response = await this.client.request(rpcPath(hostOf(session)), {
+      headers: { Prefer: "respond-async", "Idempotency-Key": id },
+      body: { jsonrpc: "2.0", id: 1, method: "prompt.submit", params },
+    });
+    const answer = await response.json();
+    return response.status === 202 ? locate(answer) : fromReply(answer);
+  }
+
+  /** Stages a photo on the session's desktop, and returns its handle there. */
+  async upload(session_id: string, { filename }: Photo, base64: string): Promise<string> {
+    const call = caller(this.client, hostOf(session_id));
+    let path = "";
+    try {
+      for (let start = 0; start < base64.length; start += pieceLength) {
+        const place = path ? { path, offset: (start / 4) * 3 } : { filename };
+        const content_base64 = base64.slice(start, start + pieceLength);
+        ({ path } = await call("image.attach_bytes", { session_id, content_base64, ...place }));
+      }
+    } catch (error) {
+      if (!isProblem(error, "host_offline")) throw error;
+      throw new Refusal("host_offline", "Photos go straight to the desktop, so this waits here until it is back.");
+    }
+    return path;
+  }
+
+  async list(): Promise<Held[]> {
+    return (await this.client.get<{ held: Held[] }>("/v1/held")).held;
+  }
+
+  async cancel(heldId: string): Promise<void> {
+    await this.client.request(`/v1/held/${encodeURIComponent(heldId)}`, { method: "DELETE" });
+  }
+}
+
+export function locate({ id, state, response, detail }: Held): Whereabouts {
+  switch (state) {
+    case "delivered":
+      return fromReply(response ?? {});
+    case "refused":
+      return response ? fromReply(response) : { at: "nowhere", reason: detail ?? "The desktop refused it." };
+    case "lapsed":
+      return { at: "nowhere", reason: "The desktop was away for a whole day, so this lapsed. It never ran." };
+    case "cancelled":
+      return { at: "nowhere", reason: "This was cancelled. It never ran." };
+    default:
+      return { at: "relay", id, cancellable: state === "held" };
+  }
+}
+
+function fromReply({ result, error }: Frame): Whereabouts {
+  if (error) return { at: "nowhere", reason: refusalOf(error).message };
+  return { at: "desktop", admission: result as Admission | undefined };
+}

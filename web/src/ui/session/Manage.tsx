@@ -1,0 +1,87 @@
+import { useState } from "preact/hooks";
+import type { LiveSession } from "../../session/live";
+import type { SessionState } from "../../session/state";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Icon, Spinner } from "../Icon";
+import { Sheet } from "../Sheet";
+import { useArmed } from "./useArmed";
+
+interface Props {
+  session: LiveSession;
+  state: SessionState;
+}
+
+/** The way to rename or delete a session. */
+export function Manage({ session, state }: Props) {
+  const [sheet, setSheet] = useState<"options" | "delete">();
+  const close = () => setSheet(undefined);
+  const working = state.pending.length > 0;
+  return (
+    <>
+      <button type="button" class="icon-button" aria-label="Session options" onClick={() => setSheet("options")}>
+        <Icon name="more" />
+      </button>
+      {sheet && (
+        <Sheet narrow title={sheet === "delete" ? "Delete this session?" : "Session"} onClose={close}>
+          {sheet === "delete" ? (
+            <Delete session={session} onKeep={close} />
+          ) : (
+            <>
+              <Rename session={session} state={state} onDone={close} />
+              <button type="button" class="button quiet danger" disabled={working} onClick={() => setSheet("delete")}>
+                <Icon name="trash" />
+                Delete session
+              </button>
+              {working && <p class="aside">It can be deleted once nothing is running or queued.</p>}
+            </>
+          )}
+        </Sheet>
+      )}
+    </>
+  );
+}
+
+function Rename({ session, state, onDone }: Props & { onDone(): void }) {
+  const [typed, setTyped] = useState(state.title);
+  const action = useAction();
+  const title = typed.trim();
+  const submit = (event: Event) => {
+    event.preventDefault();
+    void action.run(() => session.change({ operation: "rename", payload: { title } }).then(onDone));
+  };
+  return (
+    <form class="rename" onSubmit={submit}>
+      <label class="field">
+        Title
+        <input dir="auto" value={typed} autocomplete="off" onInput={(event) => setTyped(event.currentTarget.value)} />
+      </label>
+      <Failure message={action.error} />
+      <button type="submit" class="button primary" disabled={action.busy || title === "" || title === state.title}>
+        {action.busy && <Spinner />}
+        Rename
+      </button>
+    </form>
+  );
+}
+
+function Delete({ session, onKeep }: { session: LiveSession; onKeep(): void }) {
+  const action = useAction();
+  const armed = useArmed();
+  const remove = () => action.run(() => session.change({ operation: "delete", payload: {} }));
+  return (
+    <>
+      <p>Its transcript and guest links go for good. The project’s files stay as they are.</p>
+      <Failure message={action.error} />
+      <div class="choices" data-arming={!armed}>
+        <button type="button" class="button" onClick={onKeep}>
+          Keep
+        </button>
+        <button type="button" class="button primary danger" disabled={!armed || action.busy} onClick={remove}>
+          {action.busy && <Spinner />}
+          Delete
+        </button>
+      </div>
+    </>
+  );
+}

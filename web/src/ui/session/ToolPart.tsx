@@ -1,0 +1,75 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { blocks } from "../../lib/blocks";
+import type { ToolOutput } from "../../session/wire";
+import { Failure } from "../Failure";
+import { useAction } from "../hooks";
+import { Spinner } from "../Icon";
+
+/** About two screens of a phone. */
+const blockLength = 4096;
+
+interface Props {
+  title: string;
+  /** As much as the transcript has. */
+  text: string;
+  /** Given if that may not be all. */
+  load?(offset: number): Promise<ToolOutput>;
+  show(text: string): ComponentChildren;
+}
+
+/** A tool call's input, output or diff. One that was cut is fetched a page at a time, and laid out only as it is read. */
+export function ToolPart({ title, text, load, show }: Props) {
+  const [pages, setPages] = useState<ToolOutput[]>([]);
+  const action = useAction();
+  const last = pages.at(-1);
+  const left = last && last.size - last.next_offset;
+  const more = () => action.run(async () => load && setPages([...pages, await load(last?.next_offset ?? 0)]));
+  const pieces = useMemo(() => blocks(pages.map((page) => page.text).join(""), blockLength), [pages]);
+
+  // A long input is left out of the transcript altogether.
+  useEffect(() => {
+    if (load && !text) void more();
+  }, []);
+
+  const empty = !text && pieces.length === 0;
+  if (empty && !action.error) return null;
+  return (
+    <section class="tool-part">
+      <h3 class="caption">{title}</h3>
+      {!empty && (
+        <div class="well">
+          {last ? pieces.map((piece, i) => <Block key={i} text={piece} eager={i < 5} show={show} />) : show(text)}
+        </div>
+      )}
+      <Failure message={action.error} />
+      {load && (left === undefined || left > 0) && (
+        <button type="button" class="button quiet" disabled={action.busy} onClick={more}>
+          {action.busy && <Spinner />}
+          {left ? `Show more (${size(left)} left)` : "Show more"}
+        </button>
+      )}
+    </section>
+  );
+}
+
+/** Stands empty until it is scrolled to. `eager` ones replace what was already on the screen. */
+function Block({ text, eager, show }: Pick<Props, "text" | "show"> & { eager: boolean }) {
+  const box = useRef<HTMLDivElement>(null);
+  const [seen, setSeen] = useState(eager);
+  useEffect(() => {
+    if (seen || !box.current) return;
+    const observer = new IntersectionObserver((entries) => setSeen(entries.some((entry) => entry.isIntersecting)));
+    observer.observe(box.current);
+    return () => observer.disconnect();
+  }, [seen]);
+  return (
+    <div ref={box} class={seen ? "block" : "block unseen"}>
+      {seen && show(text)}
+    </div>
+  );
+}
+
+function size(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
