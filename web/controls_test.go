@@ -78,6 +78,7 @@ func TestLongToolOutputLoadsOnDemand(t *testing.T) {
 	p.Tap("Show more (2.0 MB left)")
 	p.Tap("Show more (903 kB left)")
 	p.WaitGone("Show more")
+	p.check(`!document.querySelector(".failure")`)
 	p.check(`document.querySelector(".sheet").textContent.length < 100_000`)
 	p.WaitFor(`(block => (block.scrollIntoView(), block.innerText.endsWith("xxx")))(document.querySelector(".block:last-child"))`)
 	p.wantCleanConsole()

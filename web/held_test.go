@@ -37,6 +37,8 @@ func TestHeldPromptsRunOnceAndInOrderWithTheAppClosed(t *testing.T) {
 	p.Tap("Cancel")
 	p.WaitFor(held + ` === 3`)
 	p.WaitGone("regretted")
+	p.Tap("Back to sessions")
+	p.WaitText("3 waiting to be delivered")
 
 	p.Open("about:blank")
 	relay.Kill()
@@ -49,4 +51,18 @@ func TestHeldPromptsRunOnceAndInOrderWithTheAppClosed(t *testing.T) {
 	p.check(`[...document.querySelectorAll(".bubble")].map(({innerText}) => innerText).join() === "hello,one,two,three"`)
 	p.WaitFor(`!Object.keys(localStorage).some(key => key.startsWith("outbox:"))`)
 	p.wantPrompts("hello", "one", "two", "three")
+}
+
+func TestRefusedHeldPromptKeepsItsText(t *testing.T) {
+	p, relay := newSleeper(t)
+	link := newLink(relay, p.openSession(), "--role", "drive")
+	p.enter(link.URL)
+	p.send("/review")
+	p.WaitText("Held by the relay")
+	p.desk.Up()
+	p.WaitText("Not sent")
+	p.Reload()
+	p.Tap("Edit")
+	p.WaitFor(`document.querySelector("textarea").value === "/review"`)
+	p.wantPrompts("hello")
 }

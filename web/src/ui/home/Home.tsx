@@ -2,9 +2,9 @@ import { links } from "../../lib/route";
 import { age, moment } from "../../lib/time";
 import { type Directory, groupSessions, type Host, type SessionCard } from "../../relay/directory";
 import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
-import { useDirectory } from "../context";
+import { useApp, useDirectory } from "../context";
 import { Empty } from "../Empty";
-import { useNow } from "../hooks";
+import { useNow, useStore } from "../hooks";
 import { Icon } from "../Icon";
 
 /** The sessions of every desktop in one list. `current` is the one open beside it. */
@@ -84,11 +84,26 @@ function Card({ session, host, current, now }: { session: SessionCard; host?: Ho
         </span>
       )}
       <span class="card-place">{[project, agent, host?.name].filter(Boolean).join(" · ")}</span>
+      <Undelivered session={id} />
       {host?.online === false && (
-        <span class="card-place card-offline">
+        <span class="card-place">
           <Icon name="offline" /> Offline · last seen {moment(host.last_seen)}
         </span>
       )}
     </a>
+  );
+}
+
+/** Tells of prompts that the desktop does not have, so that one which lapsed is seen without opening its session. */
+function Undelivered({ session }: { session: string }) {
+  const entries = useStore(useApp().outbox.entries).filter((entry) => entry.session === session);
+  const failed = entries.filter(({ place }) => place?.at === "nowhere").length;
+  const waiting = entries.filter(({ place }) => !place || place.at === "relay").length;
+  if (failed + waiting === 0) return null;
+  return (
+    <span class={failed > 0 ? "card-place card-unsent" : "card-place"}>
+      <Icon name={failed > 0 ? "alert" : "clock"} />{" "}
+      {failed > 0 ? `${failed} not sent` : `${waiting} waiting to be delivered`}
+    </span>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { randomId } from "../../lib/id";
 import type { Photo } from "../../session/photos";
 import { hasSubmission, waitingPrompts } from "../../session/state";
@@ -41,6 +41,12 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
   );
   const draft = useDraft(id);
   const [editing, setEditing] = useState<PendingPrompt>();
+
+  // Nothing else would ever free the room that they take.
+  const deleted = open.refusal?.reason === "deleted";
+  useEffect(() => {
+    if (deleted) draft.photos.forEach(draft.detach);
+  }, [deleted]);
 
   const newId = () => mark + randomId();
   const submit = (text: string, photos?: Photo[]) => outbox.add({ id: newId(), session: id, text, photos });

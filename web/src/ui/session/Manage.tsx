@@ -7,22 +7,23 @@ import { Icon, Spinner } from "../Icon";
 import { Sheet } from "../Sheet";
 import { useArmed } from "./useArmed";
 
-interface Props {
-  session: LiveSession;
-  state: SessionState;
-}
-
-/** The way to rename or delete a session. */
-export function Manage({ session, state }: Props) {
+/** The way to rename or delete a session. Its button is there before the state, so that its neighbours never move. */
+export function Manage({ session, state }: { session: LiveSession; state?: SessionState }) {
   const [sheet, setSheet] = useState<"options" | "delete">();
   const close = () => setSheet(undefined);
-  const working = state.pending.length > 0;
+  const working = state !== undefined && state.pending.length > 0;
   return (
     <>
-      <button type="button" class="icon-button" aria-label="Session options" onClick={() => setSheet("options")}>
+      <button
+        type="button"
+        class="icon-button"
+        aria-label="Session options"
+        disabled={!state}
+        onClick={() => setSheet("options")}
+      >
         <Icon name="more" />
       </button>
-      {sheet && (
+      {sheet && state && (
         <Sheet narrow title={sheet === "delete" ? "Delete this session?" : "Session"} onClose={close}>
           {sheet === "delete" ? (
             <Delete session={session} onKeep={close} />
@@ -42,7 +43,7 @@ export function Manage({ session, state }: Props) {
   );
 }
 
-function Rename({ session, state, onDone }: Props & { onDone(): void }) {
+function Rename({ session, state, onDone }: { session: LiveSession; state: SessionState; onDone(): void }) {
   const [typed, setTyped] = useState(state.title);
   const action = useAction();
   const title = typed.trim();

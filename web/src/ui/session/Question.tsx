@@ -44,6 +44,7 @@ export function QuestionCard({ session, question, others }: Props) {
         <h2 aria-live="polite" dir="auto">
           <Literal text={question.question} />
         </h2>
+        {fields.length > 1 && <p class="hint">{fields.length} questions</p>}
         {others > 0 && <p class="hint">{others} more waiting</p>}
         {fields.map((field, i) => (
           <FieldInput

@@ -22,7 +22,7 @@ export function Session({ id }: { id: string }) {
     <>
       <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
         {card && !absence && <Share session={id} />}
-        {state && !absence && <Manage session={session} state={state} />}
+        {!absence && <Manage session={session} state={state} />}
       </Bar>
       <Conversation open={open} gone={absence && <Gone {...absence} />}>
         {state && request?.kind === "approval" && (

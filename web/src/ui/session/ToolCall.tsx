@@ -70,7 +70,7 @@ function Details({ session, row, tool, awaited }: Props & { awaited: boolean }) 
   const input = typeof args === "string" ? args : JSON.stringify(args ?? {}, null, 2);
   // The tool says that some part was cut, but not which.
   const loader = (part: ToolPartName, suspect: boolean) =>
-    truncated && suspect
+    truncated && suspect && !awaited
       ? (offset: number) => session.call("tool.output", { session_id: session.id, row_id: row, part, offset })
       : undefined;
   return (
@@ -102,6 +102,7 @@ function Details({ session, row, tool, awaited }: Props & { awaited: boolean }) 
         load={loader("result_text", result_text.length > shortestCut)}
         show={(text) => <pre>{text}</pre>}
       />
+      {truncated && awaited && <p class="hint">Some of this is cut short until the call ends.</p>}
       {!result_text && !inline_diff && <p class="hint">{awaited ? "No output yet." : "No output."}</p>}
     </>
   );

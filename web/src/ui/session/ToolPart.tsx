@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { blocks } from "../../lib/blocks";
+import { isRefusal } from "../../session/rpc";
 import type { ToolOutput } from "../../session/wire";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
@@ -21,16 +22,26 @@ interface Props {
 /** A tool call's input, output or diff. One that was cut is fetched a page at a time, and laid out only as it is read. */
 export function ToolPart({ title, text, load, show }: Props) {
   const [pages, setPages] = useState<ToolOutput[]>([]);
+  // The desktop stores no more of a part that was whole to begin with.
+  const [whole, setWhole] = useState(false);
   const action = useAction();
   const last = pages.at(-1);
   const left = last && last.size - last.next_offset;
-  const more = () => action.run(async () => load && setPages([...pages, await load(last?.next_offset ?? 0)]));
+  const more = () =>
+    action.run(async () => {
+      try {
+        if (load) setPages([...pages, await load(last?.next_offset ?? 0)]);
+      } catch (error) {
+        if (last || !isRefusal(error, "not_found")) throw error;
+        setWhole(true);
+      }
+    });
   const pieces = useMemo(() => blocks(pages.map((page) => page.text).join(""), blockLength), [pages]);
 
   // A long input is left out of the transcript altogether.
   useEffect(() => {
     if (load && !text) void more();
-  }, []);
+  }, [load !== undefined]);
 
   const empty = !text && pieces.length === 0;
   if (empty && !action.error) return null;
@@ -43,7 +54,7 @@ export function ToolPart({ title, text, load, show }: Props) {
         </div>
       )}
       <Failure message={action.error} />
-      {load && (left === undefined || left > 0) && (
+      {load && !whole && (left === undefined || left > 0) && (
         <button type="button" class="button quiet" disabled={action.busy} onClick={more}>
           {action.busy && <Spinner />}
           {left ? `Show more (${size(left)} left)` : "Show more"}
