@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// The relay's own books. Strangers can fill only the second.
-	changesBook = "changes"
-	visitsBook  = "visits"
+	// The relay's own books. Strangers can fill only the last.
+	changesBook  = "changes"
+	arrivalsBook = "arrivals"
+	refusalsBook = "refusals"
 
 	maxBook        = 10_000
 	maxAuditText   = 200
@@ -30,8 +31,8 @@ const (
 type auditLog struct {
 	db  *sqlite.DB
 	log *slog.Logger
-	// visits limits how fast one source can fill its book.
-	visits limiter
+	// pace limits how fast one source or link can fill its book.
+	pace limiter
 
 	mu sync.Mutex // orders the numbering
 }
@@ -39,10 +40,10 @@ type auditLog struct {
 // change records something that took a credential with rights.
 func (l *auditLog) change(entry api.AuditEntry) { l.append(changesBook, entry) }
 
-// visit records a refusal, or a guest's arrival.
-func (l *auditLog) visit(entry api.AuditEntry, from api.Source) {
-	if l.visits.count(sourceKey(from), maxFailures) == nil {
-		l.append(visitsBook, entry)
+// paced records something that its cause could repeat without end.
+func (l *auditLog) paced(book, cause string, entry api.AuditEntry) {
+	if l.pace.count(cause, maxFailures) == nil {
+		l.append(book, entry)
 	}
 }
 
@@ -88,7 +89,7 @@ func (l *auditLog) serve(w http.ResponseWriter, r *http.Request, _ api.Caller) e
 // Refused records that a caller was turned away. route is a pattern and never
 // a path, which could hold anything.
 func (a *Authority) Refused(caller api.Caller, route string, why error) {
-	a.audit.visit(caller.Did(api.ActionRefused, "", strings.TrimSpace(string(api.CodeOf(why))+" "+route)), caller.From)
+	a.audit.paced(refusalsBook, sourceKey(caller.From), caller.Did(api.ActionRefused, "", strings.TrimSpace(string(api.CodeOf(why))+" "+route)))
 }
 
 // Audited returns the number of the last entry that a desktop has reported.

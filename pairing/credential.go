@@ -36,6 +36,7 @@ type credential struct {
 	Subject    string
 	Admin      bool
 	Reach      api.Reach
+	Unshares   int64
 	Password   string
 	SecretHash string
 	RedeemedAs string
@@ -49,13 +50,13 @@ type credential struct {
 func (c *credential) fields() []any {
 	return []any{
 		&c.ID, &c.Kind, &c.Name, &c.Person, sqlite.JSON(&c.Scopes), &c.Issuer, &c.NodeID, &c.NodeName,
-		&c.Subject, &c.Admin, &c.Reach, &c.Password, &c.SecretHash, &c.RedeemedAs, &c.Attempt,
+		&c.Subject, &c.Admin, &c.Reach, &c.Unshares, &c.Password, &c.SecretHash, &c.RedeemedAs, &c.Attempt,
 		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt),
 	}
 }
 
 const columns = `id, kind, name, person, scopes, issuer, node_id, node_name,
-	subject, admin, reach, password, secret_hash, redeemed_as, attempt,
+	subject, admin, reach, unshares, password, secret_hash, redeemed_as, attempt,
 	created_at, expires_at, last_used_at, revoked_at`
 
 func loadCredentials(db *sqlite.DB) ([]credential, error) {
@@ -95,8 +96,8 @@ func (c *credential) usableFrom(from api.Source, now time.Time) error {
 		return api.LinkExpired.Errorf("This link has expired. Ask for a new one.")
 	case !c.live(now):
 		return api.TokenExpired.Errorf("This %s has expired. Ask the owner for a new one.", c.noun())
-	case c.Kind == api.Guest && c.Reach == api.ReachComputer && from.Door != api.DoorLocal:
-		return api.WrongNode.Errorf("This link opens only on the computer that it was made on. Ask for a new one.")
+	case c.Kind == api.Guest && (c.Reach == api.ReachComputer && from.Door != api.DoorLocal || c.Reach != api.ReachPublic && from.Exposed):
+		return api.WrongNode.Errorf("This link was not made to be opened from here. Ask for a new one.")
 	case c.Kind == api.Device && c.NodeID != from.NodeID:
 		return api.WrongNode.Errorf("This device was paired from another place on the network. Pair it again from here.")
 	case c.Kind == api.Desktop && c.NodeID != from.NodeID:

@@ -58,9 +58,11 @@ func (a *Authority) join(caller api.Caller, req api.JoinRequest) (api.Joined, er
 	return api.Joined{HostID: host.Subject, Token: token, Admin: host.Admin}, nil
 }
 
-// RemoveHost revokes the token of a desktop.
+// RemoveHost revokes the token of a desktop, or an invite that has not been used.
 func (a *Authority) RemoveHost(by api.Caller, hostID string) api.Revocation {
-	return a.revoke(by, func(e *entry) bool { return e.Kind == api.Desktop && e.Subject == hostID })
+	return a.revoke(by, func(e *entry) bool {
+		return e.Kind == api.Desktop && e.Subject == hostID || e.Kind == kindInvite && e.ID == hostID && e.RedeemedAs == ""
+	})
 }
 
 // RemovedHosts returns the ids of the desktops that had a token and now have none.

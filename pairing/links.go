@@ -34,6 +34,9 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 		return api.Credential{}, err
 	}
 	secret, address := newSecret(), a.cfg.Addresses().ForGuests(req.Private)
+	if req.Private && address.Reach == api.ReachPublic {
+		return api.Credential{}, api.InvalidRequest.Errorf("A private link needs the tailnet here: on its other address, this relay cannot tell who is outside.")
+	}
 	c := credential{Kind: api.Guest, Name: "Guest link", Subject: strings.TrimSpace(req.SessionID), Reach: address.Reach, SecretHash: hash(secret)}
 	switch cmp.Or(folded(req.Role), api.RoleView) {
 	case api.RoleView:
@@ -43,7 +46,8 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 	default:
 		return api.Credential{}, api.InvalidRequest.Errorf("%.80q is not a role. Choose view or drive.", req.Role)
 	}
-	if !issuer.ReachesSession(c.Subject) || !a.cfg.HasSession(c.Subject) {
+	session, shared := a.cfg.Session(c.Subject)
+	if c.Unshares = session.Unshares; !shared || !issuer.ReachesSession(c.Subject) {
 		return api.Credential{}, api.NotFound.Errorf("No shared session of yours has that id. See `tailgate session list`.")
 	}
 	if req.Password != "" {
@@ -86,7 +90,7 @@ func (a *Authority) enter(caller api.Caller, req api.GuestRequest) (api.GuestTok
 	if name := text.Line(req.Name, maxName/2); name != "" {
 		guest.Name = name + " (guest)"
 	}
-	a.audit.visit(guest.Did(api.ActionEntered, e.Subject, ""), caller.From)
+	a.audit.paced(arrivalsBook, e.ID, guest.Did(api.ActionEntered, e.Subject, ""))
 	token, err := a.signer.sign(e.ID, guest.Name, now.Add(shortTTL).Truncate(time.Second))
 	return api.GuestToken{IssuedToken: token, HostID: guest.HostID, SessionID: e.Subject, Role: e.role(), LinkExpiresAt: e.ExpiresAt}, err
 }
@@ -123,11 +127,20 @@ func (a *Authority) RevokeLinks(sessionIDs []string) {
 		return
 	}
 	slices.Sort(sessionIDs)
-	a.revoke(api.Caller{Kind: api.Relay, Name: "the relay"}, func(e *entry) bool {
+	a.revoke(theRelay(), func(e *entry) bool {
 		_, gone := slices.BinarySearch(sessionIDs, e.Subject)
 		return gone && e.Kind == api.Guest
 	})
 }
+
+// RevokeOutdatedLinks revokes the links from before a session was last unshared.
+func (a *Authority) RevokeOutdatedLinks(s api.Session) {
+	if s.Unshares > 0 {
+		a.revoke(theRelay(), func(e *entry) bool { return e.Kind == api.Guest && e.Subject == s.ID && e.Unshares < s.Unshares })
+	}
+}
+
+func theRelay() api.Caller { return api.Caller{Kind: api.Relay, Name: "the relay"} }
 
 type visitor struct{ name, from string }
 

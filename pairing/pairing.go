@@ -19,15 +19,13 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/watch"
 )
 
-const maxCredentials = 20_000
-
 // Config is what an Authority needs.
 type Config struct {
 	DB *sqlite.DB
 	// Addresses returns the relay's current addresses, for links.
 	Addresses func() api.Addresses
-	// HasSession reports whether a desktop shares a session.
-	HasSession func(id string) bool
+	// Session returns a session, if a desktop shares it.
+	Session func(id string) (api.Session, bool)
 	// Revoked is told of credentials that have just stopped working.
 	Revoked func([]api.Credential)
 	Log     *slog.Logger
@@ -100,6 +98,7 @@ func (a *Authority) Routes() []httpx.Route {
 	devicesToo := func(c api.Caller) bool { return c.Manager || c.Kind == api.Device }
 	return []httpx.Route{
 		{Pattern: "GET /v1/me", Allow: api.Known, Handle: serveCaller},
+		{Pattern: "GET /v1/me/issued", Allow: mayShare, Handle: httpx.JSON(a.listIssued)},
 		{Pattern: "GET /v1/audit", Allow: api.Admins, Handle: a.audit.serve},
 
 		{Pattern: "POST /v1/pairing-codes", Allow: api.Managers, Handle: httpx.JSON(a.issueCode)},
@@ -207,13 +206,13 @@ func (a *Authority) rememberLocked(c credential) {
 func (a *Authority) issue(issuer api.Caller, c credential, ttl time.Duration) (credential, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.byID) >= maxCredentials {
-		return c, api.LimitReached.Errorf("This relay holds its limit of %d credentials. Each is forgotten 30 days after it ends.", maxCredentials)
-	}
 	c.ID, c.Issuer, c.CreatedAt = c.newID(), issuer.ID, sqlite.Now()
 	// The issuer may have been revoked since its request was let in.
 	if e, ok := a.byID[issuer.ID]; ok && !e.live(c.CreatedAt) {
 		return c, e.usableFrom(issuer.From, c.CreatedAt)
+	}
+	if err := a.makeRoomLocked(issuer, c.CreatedAt); err != nil {
+		return c, err
 	}
 	if ttl > 0 {
 		c.ExpiresAt = c.CreatedAt.Add(ttl).Truncate(time.Millisecond)

@@ -46,7 +46,7 @@ func (f *fixture) open() {
 	addresses := func() api.Addresses { return api.Addresses{Local: "http://127.0.0.1:1", Tailnet: "https://relay.test"} }
 	f.Authority = must(Open(Config{
 		DB: db, Addresses: addresses, Log: slog.New(slog.DiscardHandler),
-		HasSession: func(string) bool { return true }, Revoked: func([]api.Credential) {},
+		Session: func(string) (api.Session, bool) { return api.Session{}, true }, Revoked: func([]api.Credential) {},
 	}))
 }
 

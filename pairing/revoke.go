@@ -58,19 +58,16 @@ func (a *Authority) endMatching(by api.Caller, match func(*entry) bool) api.Revo
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var falling []*entry
-	issued := map[string][]*entry{}
+	var ids []string
 	for _, e := range a.byID {
 		if match(e) {
-			falling = append(falling, e)
-		} else {
-			issued[e.Issuer] = append(issued[e.Issuer], e)
+			falling, ids = append(falling, e), append(ids, e.ID)
 		}
 	}
+	falling = append(falling, a.familyLocked(ids...)...)
 	revocation, now := api.Revocation{Revoked: []api.Credential{}}, sqlite.Now()
 	var entries []api.AuditEntry
-	for i := 0; i < len(falling); i++ {
-		e := falling[i]
-		falling = append(falling, issued[e.ID]...)
+	for _, e := range falling {
 		// An expired one is revoked too: prompts that it sent may still be queued.
 		if !e.RevokedAt.IsZero() || e.RedeemedAs != "" {
 			continue
@@ -164,9 +161,8 @@ func (a *Authority) sweep(now time.Time) {
 			e.end()
 			a.changed.Mark(id)
 		}
-		if dead && now.Sub(ended) > deadRetention && a.cfg.DB.Append(e.deletion()) == nil {
-			delete(a.byID, id)
-			delete(a.bySecret, e.SecretHash)
+		if dead && now.Sub(ended) > deadRetention {
+			_ = a.forgetLocked(e) // or at the next sweep
 		}
 	}
 	_ = a.saveUnsavedLocked() // the next sweep tries again

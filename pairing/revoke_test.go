@@ -72,7 +72,8 @@ func TestInvitesAndHostTokens(t *testing.T) {
 func TestALinkIsNeverWiderThanItSaid(t *testing.T) {
 	inBubble(t, func(f *fixture) {
 		internet := api.Caller{From: api.Source{Door: api.DoorFunnel, Addr: "203.0.113.7"}}
-		doors := []api.Caller{loopback, phone, internet}
+		proxied := api.Caller{From: api.Source{Door: api.DoorLocal, Exposed: true}}
+		doors := []api.Caller{loopback, phone, internet, proxied}
 		local, tailnet := api.Addresses{Local: "http://127.0.0.1:1"}, api.Addresses{Tailnet: "https://relay.test"}
 		funnel := api.Addresses{Tailnet: tailnet.Tailnet, Funnel: true}
 		for i, madeWith := range []api.Addresses{local, tailnet, funnel} {
@@ -80,7 +81,7 @@ func TestALinkIsNeverWiderThanItSaid(t *testing.T) {
 			link := must(f.issueLink(desk, api.LinkRequest{SessionID: "h.s"}))
 			f.cfg.Addresses = func() api.Addresses { return funnel }
 			for j, door := range doors {
-				if err := errOf(f.enter(door, api.GuestRequest{Secret: link.URL[len(link.URL)-43:]})); (err == nil) != (j <= i) {
+				if err := errOf(f.enter(door, api.GuestRequest{Secret: link.URL[len(link.URL)-43:]})); (err == nil) != (min(j, 2) <= i) {
 					f.t.Errorf("a link for %s, by the door %s: %v", link.Reach, door.From.Door, err)
 				}
 			}
@@ -97,16 +98,39 @@ func TestAFloodOfRefusalsHidesNothing(t *testing.T) {
 		for range 100 {
 			_ = f.check("wrong", stranger)
 		}
-		if count(visitsBook) != maxFailures {
-			f.t.Errorf("one source made %d entries", count(visitsBook))
+		link := must(f.issueLink(desk, api.LinkRequest{SessionID: "h.s"}))
+		f.want("", errOf(f.enter(stranger, api.GuestRequest{Secret: link.URL[len(link.URL)-43:]})))
+		if count(refusalsBook) != maxFailures || count(arrivalsBook) != 1 {
+			f.t.Errorf("one source made %d refusals, and %d arrivals", count(refusalsBook), count(arrivalsBook))
 		}
 		f.exec(`WITH RECURSIVE more(n) AS (SELECT 31 UNION SELECT n + 1 FROM more WHERE n < ` + strconv.Itoa(maxBook) + `)
-			INSERT INTO audit SELECT 'visits', n, 0, '{}' FROM more`)
+			INSERT INTO audit SELECT 'refusals', n, 0, '{}' FROM more`)
 		for i := range 50 {
 			_ = f.check("wrong", api.Caller{From: api.Source{NodeID: strconv.Itoa(i)}})
 		}
-		if count(visitsBook) != maxBook || count(changesBook) != 2 {
-			f.t.Errorf("the books have %d visits and %d changes", count(visitsBook), count(changesBook))
+		if count(refusalsBook) != maxBook || count(changesBook) != 3 {
+			f.t.Errorf("the books have %d refusals and %d changes", count(refusalsBook), count(changesBook))
 		}
+	})
+}
+
+func TestAStolenPhoneCannotFillTheRelay(t *testing.T) {
+	inBubble(t, func(f *fixture) {
+		callerOf := func(token string) api.Caller {
+			caller, _, _ := f.Authenticate(token, phone.From)
+			return caller
+		}
+		_, first := f.device(phone)
+		_, other := f.device(phone)
+		code := must(f.issueCode(callerOf(first), api.CodeRequest{})).Code
+		second := must(f.refresh(phone, must(f.pair(phone, api.PairRequest{Code: code})))).Token
+		brief := api.LinkRequest{SessionID: "h.s", TTLSeconds: 1}
+		for range maxFamily - 2 {
+			f.want("", errOf(f.issueLink(callerOf(second), brief)))
+		}
+		time.Sleep(time.Minute)
+		f.want(api.LimitReached, errOf(f.issueLink(callerOf(first), brief)))
+		f.want("", errOf(f.issueLink(callerOf(other), brief)))
+		f.want("", errOf(f.issueLink(desk, brief)))
 	})
 }

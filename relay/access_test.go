@@ -61,6 +61,7 @@ var routeAccess = map[string]string{
 	"GET /v1/tokens":          managers,
 	"DELETE /v1/tokens/{id}":  managers,
 	"POST /v1/links":          sharers,
+	"GET /v1/me/issued":       sharers,
 	"GET /v1/links":           sharers,
 	"DELETE /v1/links/{id}":   sharers,
 

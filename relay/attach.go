@@ -103,5 +103,8 @@ func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, ite
 	d.cancelPrompts(r.authority.RevokedAmong(item.Senders...))
 	unlisted, err := publisher.Apply(item)
 	r.authority.RevokeLinks(unlisted)
+	if err == nil && item.Session != nil && api.HostOf(item.Session.ID) == id {
+		r.authority.RevokeOutdatedLinks(*item.Session)
+	}
 	return err
 }

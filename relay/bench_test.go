@@ -1,18 +1,13 @@
 package relay
 
 import (
-	"fmt"
-	"os"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
-	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/lab"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
@@ -102,13 +97,12 @@ func BenchmarkRevocation(b *testing.B) {
 // after 1,000 tunnels connect, each with an agent, a project and a session.
 func BenchmarkIdleDesktops(b *testing.B) {
 	const count = 1000
-	testkit.Need(b, runtime.GOOS == "linux", "memory is read from /proc")
 	for b.Loop() {
 		relay := rig.StartRelay(b)
 		admin := relay.Anonymous()
 		first := relay.AddDesktop("--admin")
 		admin.Token = first.HostToken()
-		before := residentKiB(b, relay.PID())
+		before := relay.ResidentKiB()
 		for range count {
 			d := enrol(admin, relay.Anonymous())
 			id := api.OwnedID(d.HostID, "one")
@@ -117,7 +111,7 @@ func BenchmarkIdleDesktops(b *testing.B) {
 				api.FeedItem{Session: &api.Session{ID: id}}, api.FeedItem{Synced: true}), nil)
 		}
 		time.Sleep(20 * time.Second) // several rounds of pings
-		after := residentKiB(b, relay.PID())
+		after := relay.ResidentKiB()
 		if online := slices.DeleteFunc(admin.Directory().Hosts, func(h api.Host) bool { return !h.Online }); len(online) != count+1 {
 			b.Fatalf("%d desktops are online", len(online))
 		}
@@ -126,14 +120,4 @@ func BenchmarkIdleDesktops(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		relay.Stop()
 	}
-}
-
-func residentKiB(b *testing.B, pid int) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, found := strings.Cut(string(status), "VmRSS:")
-	if !found {
-		b.Fatalf("no VmRSS: %v", err)
-	}
-	size, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	return size
 }

@@ -24,7 +24,9 @@ func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Han
 		if err != nil {
 			return err
 		}
-		if err := checkAddressing(req, from.Door, r.cfg.Addresses()); err != nil {
+		addresses := r.cfg.Addresses()
+		from.Exposed = from.Door == api.DoorLocal && (addresses.Proxied() || !net.ParseIP(from.Addr).IsLoopback())
+		if err := checkAddressing(req, from.Door, addresses); err != nil {
 			r.authority.Refused(api.Caller{Where: from.String(), From: from}, "", err)
 			return err
 		}

@@ -54,7 +54,7 @@ func Open(cfg Config) (*Relay, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	r.authority, err = pairing.Open(pairing.Config{
-		DB: db, Addresses: cfg.Addresses, HasSession: r.directory.HasSession, Revoked: r.revoked, Log: cfg.Log,
+		DB: db, Addresses: cfg.Addresses, Session: r.directory.Session, Revoked: r.revoked, Log: cfg.Log,
 	})
 	if err != nil {
 		r.directory.Close()

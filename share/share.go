@@ -28,11 +28,14 @@ var migrations embed.FS
 // reloadInterval is how soon an edit by hand, or a newly installed agent, is listed.
 const reloadInterval = 3 * time.Second
 
-// Config is what a Desktop needs. Every field is required.
+// Config is what a Desktop needs.
 type Config struct {
 	// Dir is the folder of config.toml and of the desktop's database.
 	Dir string
-	Log *slog.Logger
+	// Relay names the desktop's membership of a relay, and is empty for the one in
+	// Dir. Prompts that were queued under another are cancelled.
+	Relay string
+	Log   *slog.Logger
 }
 
 // Desktop runs sessions, whether or not a relay is connected.
@@ -67,7 +70,7 @@ func Open(cfg Config) (*Desktop, error) {
 	}
 	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
 	d.sessions, err = session.Open(session.Config{
-		DB: db, HostID: d.ID(), Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Audit: d.audit, Log: cfg.Log,
+		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Audit: d.audit, Log: cfg.Log,
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -110,6 +113,9 @@ func (d *Desktop) ID() string { return d.catalog.HostID }
 // Catalog reads the config again, and returns what may be started.
 func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 
+// Disown cancels the queued prompts that came through a relay which has removed this desktop.
+func (d *Desktop) Disown() { d.sessions.Disown() }
+
 func (d *Desktop) reloadUntil(ctx context.Context) {
 	for {
 		select {
@@ -120,6 +126,9 @@ func (d *Desktop) reloadUntil(ctx context.Context) {
 		}
 	}
 }
+
+// Halt begins to end the agents. Call it before waiting for Serve, whose requests may be waiting on them.
+func (d *Desktop) Halt() { d.sessions.Halt() }
 
 // Close ends the agents and all that they started. Serve must have returned.
 func (d *Desktop) Close() error {

@@ -20,7 +20,7 @@ func (a *app) funnel() *cobra.Command {
 		}}
 	}
 	return group("funnel", "Open guest links, and nothing else, to the internet",
-		command("on", "Let the internet open the guest links made from now on", true),
+		command("on", "Let the internet open public guest links", true),
 		command("off", "Close that door, and disconnect whoever came by it", false))
 }
 
@@ -43,7 +43,7 @@ func (a *app) switchFunnel(ctx context.Context, wanted bool) error {
 	}
 	return a.report(status, func() {
 		if wanted {
-			a.out.Linef("Funnel is on. Anyone can open the guest links made from now on; nothing else is reachable from the internet.")
+			a.out.Linef("Funnel is on. Anyone can open new guest links, and those made while it was on before\n(`tailgate link list` shows them). Nothing else is reachable from the internet.")
 		} else {
 			a.out.Linef("Funnel is off.")
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -54,9 +55,12 @@ func readAuthKey(cmd *cobra.Command, file string) (string, error) {
 	case "-":
 		return readSecret(cmd, "Auth key")
 	}
+	if strings.HasPrefix(file, "tskey-") {
+		return "", errors.New("--auth-key-file takes a file, and not the key itself, which other users could see; give - to type it")
+	}
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return "", fmt.Errorf("reading the auth key: %w; --auth-key-file takes a file, and not the key itself", err)
+		return "", fmt.Errorf("reading the auth key: %w; check the path", err)
 	}
 	key := tidySecret(content)
 	if key == "" || strings.ContainsAny(key, " \t\r\n=") {
@@ -75,6 +79,7 @@ func (a *app) showInvite(invite member.Invite, word string, admin bool) {
 	if invite.Reach == api.ReachComputer {
 		a.out.Linef("It leads to %s, which other computers may not reach. For them, start the relay with --tailnet or --public-url.", invite.URL)
 	}
+	a.out.Linef("To withdraw it: tailgate host remove %s", invite.ID)
 	if admin {
 		a.out.Linef("That desktop will be an admin: whoever has it can reach every other.")
 	}

@@ -130,17 +130,15 @@ func (j joining) confirm() error {
 	}
 	const kept = "Sessions and projects are kept. Add --yes to go ahead"
 	if earlier, joined, err := member.Load(j.home); err != nil || joined {
-		return cmp.Or(err, fmt.Errorf("this desktop has joined %s, and would stop connecting as it does now.\n%s", earlier.URL, kept))
+		return cmp.Or(err, fmt.Errorf("this desktop has joined %s, and would stop connecting as it does now.\n"+
+			"Its queued prompts are cancelled, and joining the same relay again revokes all that it issued there:\n"+
+			"links, and for an admin also phones, recovery codes, tokens and desktops.\n%s", earlier.URL, kept))
 	}
 	dependants, wasRelay, err := daemon.Dependants(j.home)
 	if err != nil || !wasRelay {
 		return err
 	}
-	var list strings.Builder
-	for _, c := range dependants {
-		fmt.Fprintf(&list, "  %s\n", screen.Describe(c))
-	}
-	return fmt.Errorf("this home has been its own relay. Until `tailgate leave`, these will stop working:\n  its own address and web app\n%s%s", &list, kept)
+	return fmt.Errorf("this home has been its own relay. Until `tailgate leave`, these will stop working:\n  its own address and web app, and the prompts queued through it\n%s%s", screen.List(dependants), kept)
 }
 
 // reachable reports whether a relay on the tailnet answers with no node of ours.

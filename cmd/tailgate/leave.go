@@ -3,16 +3,19 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/api"
 )
 
 func (a *app) leave() *cobra.Command {
-	return &cobra.Command{
+	var yes bool
+	cmd := &cobra.Command{
 		Use:   "leave",
 		Short: "Leave the relay that this desktop joined, and be its own again",
 		Args:  exactly(0),
@@ -28,7 +31,10 @@ func (a *app) leave() *cobra.Command {
 			}
 			var revocation api.Revocation
 			if untold == nil {
-				untold = a.resign(cmd.Context(), membership, &revocation)
+				untold = a.resign(cmd.Context(), membership, yes, &revocation)
+			}
+			if errors.Is(untold, errUnconfirmed) {
+				return untold
 			}
 			if err := member.Forget(a.home); err != nil {
 				return err
@@ -45,15 +51,28 @@ func (a *app) leave() *cobra.Command {
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&yes, "yes", false, "go ahead, although that revokes devices, tokens or desktops")
+	return cmd
 }
 
+var errUnconfirmed = errors.New("add --yes to go ahead")
+
 // resign has the relay revoke this desktop's token.
-func (a *app) resign(ctx context.Context, m member.Membership, revocation *api.Revocation) error {
+func (a *app) resign(ctx context.Context, m member.Membership, yes bool, revocation *api.Revocation) error {
 	route, err := m.Open(a.home, "", nil)
 	if err != nil {
 		return err
 	}
 	defer route.Close()
+	if m.Admin && !yes {
+		var issued struct{ Credentials []api.Credential }
+		if err := route.Call(ctx, http.MethodGet, "/v1/me/issued", nil, &issued); err != nil && api.CodeOf(err) != api.Revoked {
+			return err
+		}
+		if len(issued.Credentials) > 0 {
+			return fmt.Errorf("leaving revokes what this desktop issued:\n%s%w", screen.List(issued.Credentials), errUnconfirmed)
+		}
+	}
 	if err := route.Call(ctx, http.MethodDelete, "/v1/hosts/"+m.HostID, nil, revocation); api.CodeOf(err) != api.Revoked {
 		return err
 	}

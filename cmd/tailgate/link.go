@@ -71,7 +71,7 @@ func (a *app) showLink(link api.Credential) {
 
 func audience(link api.Credential) string {
 	who := map[api.Reach]string{
-		api.ReachComputer: "the relay's computer only", api.ReachTailnet: "your tailnet", api.ReachPublic: "anyone",
+		api.ReachComputer: "this computer only", api.ReachTailnet: "your tailnet", api.ReachPublic: "anyone",
 	}[link.Reach]
 	if link.HasPassword {
 		return who + ", with the password"
@@ -84,5 +84,5 @@ func linkCells(link api.Credential) []string {
 	for i, w := range link.Watchers {
 		watching[i] = w.Name + " from " + w.From
 	}
-	return []string{link.ID, link.SessionID, link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
+	return []string{link.ID, screen.ShortID(link.SessionID), link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
 }

@@ -35,6 +35,9 @@ func (a *app) pair() *cobra.Command {
 				if req.Recovery {
 					address, _, _ := strings.Cut(code.URL, "/#")
 					a.out.Recovery(code, address)
+					if status.Relay != nil {
+						a.out.Linef("It is void if this desktop is removed or leaves. One made on the relay's own machine is not.")
+					}
 					return
 				}
 				a.out.Pairing(code)

@@ -14,9 +14,6 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
-// shortID is how much of a session's own part of its id the list shows.
-const shortID = 8
-
 func (a *app) session() *cobra.Command {
 	return group("session", "See, share and stop sessions", a.sessionList(),
 		a.sessionCall("share", "Let paired devices reach a session again", "session.share", map[string]any{"shared": true}, "Shared"),
@@ -45,8 +42,7 @@ func sessionCells(s api.DeskSession) []string {
 	if !s.Shared {
 		state += ", unshared"
 	}
-	id, _ := text.Cut(strings.TrimPrefix(s.ID, s.HostID+"."), shortID)
-	return []string{id, state, s.Agent, s.Project, screen.When(s.LastActiveAt), text.Line(s.Title, 40)}
+	return []string{screen.ShortID(s.ID), state, s.Agent, s.Project, screen.When(s.LastActiveAt), text.Line(s.Title, 40)}
 }
 
 func (a *app) sessionCall(verb, short, method string, params map[string]any, done string) *cobra.Command {
@@ -58,6 +54,9 @@ func (a *app) sessionCall(verb, short, method string, params map[string]any, don
 			id, err := a.findSession(cmd.Context(), args[0])
 			if err != nil {
 				return err
+			}
+			if status, _ := a.fetchStatus(cmd.Context()); method == "session.share" && status.HostID != api.HostOf(id) {
+				return fmt.Errorf("only its own desk decides whether a session is shared; run this on the desktop %s", api.HostOf(id))
 			}
 			params["session_id"] = id
 			if err := a.desk.RPC(cmd.Context(), id, method, params); err != nil {

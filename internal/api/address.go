@@ -36,23 +36,29 @@ type Addresses struct {
 	ControlURL, Pin string
 }
 
+// Proxied reports whether other computers can come through a proxy, which looks like this one.
+func (a Addresses) Proxied() bool { return a.Public != "" && !isLoopback(a.Public) }
+
 // Best returns the address that a phone is most likely to be able to open.
 func (a Addresses) Best() Address {
 	switch {
-	case a.Public != "" && !isLoopback(a.Public):
+	case a.Proxied():
 		return Address{a.Public, ReachPublic}
 	case a.Tailnet != "" && !a.TailnetUnsure:
 		return Address{a.Tailnet, ReachTailnet}
+	case !isLoopback(a.Local): // --listen names an address on the network
+		return Address{a.Local, ReachPublic}
 	}
 	return Address{cmp.Or(a.Public, a.Local), ReachComputer}
 }
 
 // ForGuests returns the address for a guest link: the widest, or with private
-// the widest that the internet cannot reach.
+// the tailnet's if there is one.
 func (a Addresses) ForGuests(private bool) Address {
-	if private {
-		a.Public = ""
-	} else if a.Funnel && a.Tailnet != "" {
+	switch {
+	case a.Tailnet != "" && private:
+		return Address{a.Tailnet, ReachTailnet}
+	case a.Tailnet != "" && a.Funnel:
 		return Address{a.Tailnet, ReachPublic}
 	}
 	return a.Best()

@@ -106,6 +106,8 @@ type Source struct {
 	Addr     string // an IP address
 	NodeID   string // empty off the tailnet
 	NodeName string
+	// Exposed marks a request to the --listen address that may be from another computer.
+	Exposed bool
 }
 
 // String describes the source for a person.

@@ -66,6 +66,8 @@ type Session struct {
 	LastLine     string       `json:"last_line"`
 	StartedAt    time.Time    `json:"started_at"`
 	LastActiveAt time.Time    `json:"last_active_at"`
+	// Unshares counts the times it was unshared, so that a relay which missed one still ends its links.
+	Unshares int64 `json:"unshares,omitempty"`
 }
 
 // Directory is everything that a caller can list.

@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // The roles of a guest.
 const (
@@ -40,3 +43,6 @@ type Watcher struct {
 	From  string    `json:"from"`
 	Since time.Time `json:"since"`
 }
+
+// IsLink reports whether the id of a credential is that of a guest link.
+func IsLink(id string) bool { return strings.HasPrefix(id, "l_") }

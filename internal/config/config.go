@@ -87,7 +87,7 @@ func parse(dir home.Dir, doc []byte) (Config, error) {
 	var c Config
 	path := dir.Path(fileName)
 	if err := toml.NewDecoder(bytes.NewReader(doc)).DisallowUnknownFields().Decode(&c); err != nil {
-		return Config{}, explain(path, err)
+		return Config{}, explain(path, doc, err)
 	}
 	if err := c.normalize(dir); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
@@ -95,7 +95,7 @@ func parse(dir home.Dir, doc []byte) (Config, error) {
 	return c, nil
 }
 
-func explain(path string, err error) error {
+func explain(path string, doc []byte, err error) error {
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := missing.Errors[0]
 		line, _ := first.Position()
@@ -104,6 +104,9 @@ func explain(path string, err error) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
+		if lines := bytes.Split(doc, []byte("\n")); line <= len(lines) && bytes.ContainsAny(lines[line-1], "\u00A0“”‘’") {
+			return fmt.Errorf("%s, line %d: it has a non-breaking space or a curly quote, as pasted from a web page; type it again", path, line)
+		}
 		return fmt.Errorf("%s, line %d: %s; correct that line", path, line, describe(bad))
 	}
 	return fmt.Errorf("%s: %w", path, err)

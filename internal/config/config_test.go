@@ -71,6 +71,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"[agents.a]\ncommand = ['a']\ncomand = ['a']":    `line 3: unknown key "agents.a.comand"; the keys here are command, env,`,
 		"[agent.a]\ncommand = ['a']":                     `line 1: unknown key "agent.a"`,
 		"[agents.a]\ncommand = 'a --acp'":                `line 2: "agents.a.command" must be a list`,
+		"listen\u00A0= 'x'":                              `line 1: it has a non-breaking space`,
 		"listen = 7420":                                  `line 1: "listen" must be a string in quotes`,
 		"\n\nlisten = 'x":                                `line 3: `,
 		"[agents.a]":                                     `agent "a" has no command`,

@@ -106,6 +106,14 @@ func TestRealAgents(t *testing.T) {
 			s.keepsWhatTheUserForbade()
 			s.stopsWhileStreaming()
 			s.stopsWhileAsking()
+			s.queuesASecondPrompt()
+			s.steersIfItCan(agent.name == "claude" || agent.name == "codex")
+			s.seesImages(setup.Model)
+			s.survivesAModelError(agent.name == "codex")
+			s.changesMode()
+			if agent.name == "claude" {
+				s.asksQuestions(setup.Model)
+			}
 			s.leavesNothingRunning()
 
 			m.Up()

@@ -2,10 +2,7 @@ package e2e
 
 import (
 	"net"
-	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -96,15 +93,7 @@ func reportMemory(b *testing.B, start func() (*rig.Machine, rig.Client)) {
 		phone.Events()
 		phone.Dial(m.HostID)
 		time.Sleep(idleTime)
-		rss, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(m.PID())).Output()
-		if err != nil {
-			b.Fatal(err)
-		}
-		kib, err := strconv.ParseFloat(strings.TrimSpace(string(rss)), 64)
-		if err != nil {
-			b.Fatal(err)
-		}
-		most = max(most, kib*1024/1e6)
+		most = max(most, m.ResidentKiB()*1024/1e6)
 		m.Stop()
 	}
 	b.ReportMetric(0, "ns/op")

@@ -71,6 +71,8 @@ func TestAgentsWorkOnWhileTheRelayIsAway(t *testing.T) {
 	s.Must("approval.respond", s.Answer(s.Asked(), "once"), nil)
 	s.Submit("second")
 	idle := s.Create("demo")
+	c.AwaitListed(idle.ID)
+	guest := relay.Anonymous().Enter(relay.Link(s.ID), "")
 
 	relay.Kill()
 	if err := os.WriteFile(filepath.Join(desktop.Project, "go"), nil, 0o600); err != nil {
@@ -79,13 +81,16 @@ func TestAgentsWorkOnWhileTheRelayIsAway(t *testing.T) {
 	testkit.Eventually(t, "the queue to run", func() bool { return len(desktop.Prompts()) == 2 })
 	desktop.AwaitOutput("not connected to the relay")
 	desktop.Run("session", "unshare", idle.ID)
+	desktop.Run("session", "unshare", s.ID)
+	desktop.Run("session", "share", s.ID)
 	desktop.Fails("cannot reach the relay", "link", "list")
 
 	relay.Serve("relay")
 	testkit.Eventually(t, "the directory to catch up", func() bool {
 		listed := c.Directory().Sessions
-		return len(listed) == 1 && listed[0].LastLine == "You said: second" && len(auditOf(relay, api.ActionUnshared)) == 1
+		return len(listed) == 1 && listed[0].LastLine == "You said: second" && len(auditOf(relay, api.ActionUnshared)) == 2
 	})
+	guest.Refused(api.Revoked, "GET /v1/me", nil)
 	if approvals := auditOf(relay, api.ActionApproved); len(approvals) != 1 || approvals[0].ActorID != c.ID || approvals[0].HostID != desktop.HostID || approvals[0].From != "127.0.0.1" {
 		t.Errorf("the audit log has %+v", approvals)
 	}
@@ -159,7 +164,13 @@ func TestARemovedDesktopTakesWhatItIssued(t *testing.T) {
 	unused, c := admin.Code(), relay.Script()
 	s := c.Dial(invited.HostID).Create("demo")
 	c.AwaitListed(s.ID)
-	guest := relay.Anonymous().Enter(relay.Link(s.ID), "")
+	guest := relay.Anonymous().Enter(relay.Link(s.ID, "--role", "drive"), "")
+	s.Submit("run: true")
+	s.Asked()
+	rig.Session{Wire: guest.Dial(invited.HostID), ID: s.ID}.Submit("from a guest")
+	admin.Stop()
+	admin.Fails(phone.ID, "leave")
+	admin.Up()
 
 	if out := relay.Run("host", "remove", admin.HostID); !strings.Contains(out, invited.HostID) || !strings.Contains(out, phone.ID) {
 		t.Errorf("the removal says:\n%s", out)
@@ -175,11 +186,14 @@ func TestARemovedDesktopTakesWhatItIssued(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 
-	// With a new invite it is the same desktop again.
+	// With a new invite it is the same desktop again, less what the revoked had queued.
 	invited.Stop()
 	invited.Run("join", "--yes", relay.Invite())
 	invited.Up()
 	c.AwaitListed(s.ID)
+	if _, snapshot := c.Dial(invited.HostID).Resume(s.ID); len(snapshot.Pending) != 1 {
+		t.Errorf("pending: %+v", snapshot.Pending)
+	}
 }
 
 func TestJoiningAndLeavingAHomeThatWasARelay(t *testing.T) {
@@ -225,7 +239,7 @@ func TestInvitesAsTheyArrive(t *testing.T) {
 	m.Fails("cut short or mistyped", "join", invite[:len(invite)-9])
 	m.Fails("not an invite", "join", invite[3:])
 
-	wrapped := "\uFEFF> tailgate join " + invite[:40] + "\r\n> " + invite[40:90] + " \\\r\n\r\n  " + invite[90:] + "\r\n"
+	wrapped := "\uFEFF> tailgate join " + invite[:40] + "\r\n> " + invite[40:90] + " \\\r\n\r\n  " + invite[90:] + " thanks\r\n"
 	m.Pipe(wrapped, "join", "-")
 	m.Run("join", "--yes", invite[:50], invite[50:]) // as if the first answer had been lost
 	rig.New(t).Fails("has been used", "join", invite)
@@ -234,6 +248,11 @@ func TestInvitesAsTheyArrive(t *testing.T) {
 	if hosts := relay.Hosts(); len(hosts) != 1 {
 		t.Errorf("got %+v", hosts)
 	}
+
+	var withdrawn struct{ ID, Invite string }
+	relay.JSON(&withdrawn, "invite", "--admin")
+	relay.Run("host", "remove", withdrawn.ID)
+	rig.New(t).Fails("was revoked", "join", withdrawn.Invite)
 
 	unreachable := relay.Invite()
 	relay.Stop()

@@ -27,7 +27,8 @@ const (
 	sleepGap = 10 * time.Second
 )
 
-var errLost = errors.New("the connection was lost")
+// ErrLost means that a tunnel which was up has ended.
+var ErrLost = errors.New("the connection was lost")
 
 // Uplink keeps a desktop connected to its relay.
 type Uplink struct {
@@ -63,7 +64,7 @@ func (u Uplink) redial(ctx context.Context, address string) (removed bool) {
 		switch code := api.CodeOf(err); {
 		case code == api.Revoked:
 			return true
-		case errors.Is(err, errLost) && time.Since(began) > restartRetry:
+		case errors.Is(err, ErrLost) && time.Since(began) > restartRetry:
 			wait, away = firstRetry, time.Now()
 		// A restarting relay does not know its tailnet name at once.
 		case code != "" && code != api.BadHost && code != api.Forbidden, time.Since(away) > restartWindow:
@@ -89,7 +90,7 @@ func (u Uplink) connect(ctx context.Context, address string) error {
 	defer streams.Close()
 	u.Report(nil)
 	_ = u.Serve(ctx, streams) // however it ended, the tunnel is gone
-	return errLost
+	return ErrLost
 }
 
 // untilSleep returns a context that ends when the machine wakes from sleep.

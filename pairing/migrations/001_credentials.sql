@@ -16,6 +16,7 @@ CREATE TABLE credentials (
   subject     TEXT NOT NULL, -- the id of a host's desktop, or of a link's session
   admin       INTEGER NOT NULL, -- for a host or an invite
   reach       TEXT NOT NULL, -- for a link, the widest that it may ever be
+  unshares    INTEGER NOT NULL, -- for a link, how often its session had been unshared when it was made
   password    TEXT NOT NULL, -- for a link, the hash of its secret and its password, or ''
   secret_hash TEXT NOT NULL, -- hex SHA-256; '' for a token, which is a JWT
   redeemed_as TEXT NOT NULL, -- for a used code or invite, the id of what it bought

@@ -52,6 +52,9 @@ func (claude) send(out stream, r reply) {
 	switch {
 	case r.run != "":
 		call("Bash", object{"command": r.run})
+	case r.ask != "":
+		options := []object{{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}}
+		call("AskUserQuestion", object{"questions": []object{{"question": r.ask, "header": "Colour", "multiSelect": false, "options": options}}})
 	case r.write != "":
 		call("Write", object{"file_path": r.write, "content": Written})
 	}

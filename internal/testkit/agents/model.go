@@ -31,6 +31,7 @@ type Model struct {
 
 	mu      sync.Mutex
 	history []Message
+	request []byte
 }
 
 // History returns the conversation that the agent last sent for a reply.
@@ -38,6 +39,13 @@ func (m *Model) History() []Message {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.history)
+}
+
+// Request returns the body that History was read from.
+func (m *Model) Request() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return string(m.request)
 }
 
 func startModel(t testing.TB, d dialect) *Model {
@@ -72,7 +80,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request, d dialect) {
 	answered := reply{words: words("Scripted session")}
 	if tools {
 		m.mu.Lock()
-		m.history = conversation
+		m.history, m.request = conversation, body
 		m.mu.Unlock()
 		answered = answer(r.Context(), conversation)
 	}

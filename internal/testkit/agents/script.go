@@ -45,10 +45,11 @@ type reply struct {
 	words iter.Seq[string]
 	run   string // a command to run after the words
 	write string // a file to write after the words
+	ask   string // a question for the user; only Claude has the tool
 	fail  bool
 }
 
-var directive = regexp.MustCompile(`(?m)^(?:(say|run|write): (.+)|(slow|fail))$`)
+var directive = regexp.MustCompile(`(?m)^(?:(say|run|write|ask): (.+)|(slow|fail))$`)
 
 // answer chooses the reply from the conversation alone. Counting requests would
 // not do, because agents slip in calls of their own.
@@ -74,6 +75,8 @@ func answer(ctx context.Context, conversation []Message) reply {
 			return reply{words: words(Intro), run: arg}
 		case "write":
 			return reply{words: words(Intro), write: arg}
+		case "ask":
+			return reply{words: words(Intro), ask: arg}
 		case "slow":
 			return reply{words: slowly(ctx)}
 		case "fail":

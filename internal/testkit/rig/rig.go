@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -163,6 +164,17 @@ func (m *Machine) Signal(signal os.Signal) {
 
 // PID returns the id of the running process.
 func (m *Machine) PID() int { return m.process.Process.Pid }
+
+// ResidentKiB returns the memory of the running process.
+func (m *Machine) ResidentKiB() float64 {
+	m.t.Helper()
+	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(m.PID())).Output()
+	size, bad := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	if err := errors.Join(err, bad); err != nil {
+		m.t.Fatal(err)
+	}
+	return size
+}
 
 // Stop does what Ctrl-C does, and checks that the process exits cleanly.
 func (m *Machine) Stop() {

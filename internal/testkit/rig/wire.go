@@ -164,6 +164,9 @@ func (w *Wire) Await(eventType string, payload any) Event {
 	}
 }
 
+// Forget drops the events that Await has passed.
+func (w *Wire) Forget() { w.Seen, w.next = w.Seen[w.next:], 0 }
+
 // AwaitClosed reads until the socket ends.
 func (w *Wire) AwaitClosed() {
 	w.t.Helper()

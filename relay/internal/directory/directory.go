@@ -96,12 +96,11 @@ func (h *host) current() api.Host {
 	return current
 }
 
-// HasSession reports whether a session is listed.
-func (d *Directory) HasSession(id string) bool {
+// Session returns one session.
+func (d *Directory) Session(id string) (api.Session, bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	_, ok := d.sessionLocked(id)
-	return ok
+	return d.sessionLocked(id)
 }
 
 // Remove forgets a desktop, and returns the ids of the sessions that it had.

@@ -45,9 +45,10 @@ type client struct {
 	readErr  error // set before done is closed
 
 	// Owned by the reader.
-	unsaid  []agent.Chunk
-	tools   map[string]*toolCall // nil once a call is over
-	toolsOf int                  // the turn that tools belongs to
+	unsaid    []agent.Chunk
+	messageID string               // of the last chunk
+	tools     map[string]*toolCall // nil once a call is over
+	toolsOf   int                  // the turn that tools belongs to
 
 	mu    sync.Mutex
 	turns int

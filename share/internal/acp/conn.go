@@ -102,6 +102,8 @@ func (c *conn) send(m outgoing) error {
 
 // handler takes the requests and notifications of an agent.
 type handler interface {
+	// hurry takes a line of the commonest kind in one pass, and reports whether it was one.
+	hurry(line []byte) bool
 	handle(message)
 	// flush is called before a response is delivered or more input is awaited.
 	flush()
@@ -119,6 +121,9 @@ func (c *conn) readFrom(in io.Reader, h handler) error {
 		line, err := readLine(lines)
 		if err != nil {
 			return err
+		}
+		if h.hurry(line) {
+			continue
 		}
 		var m message
 		if json.Unmarshal(line, &m) != nil {

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,7 @@ const (
 type update struct {
 	toolPatch
 	SessionUpdate     string
+	MessageID         string
 	CurrentModeID     string
 	ConfigOptions     configOptions
 	AvailableCommands []offered
@@ -46,7 +48,9 @@ func planOf(entries []planEntry) []wire.Todo {
 
 // block is a piece of content.
 type block struct {
-	Type, Text, URI string
+	Type string `json:"type"`
+	Text string `json:"text"`
+	URI  string `json:"uri"`
 }
 
 func (b block) String() string {
@@ -57,6 +61,35 @@ func (b block) String() string {
 		return b.URI
 	}
 	return fmt.Sprintf("[%.40s]", b.Type)
+}
+
+func isChunk(kind string) bool { return kind == "agent_message_chunk" || kind == "agent_thought_chunk" }
+
+func (c *client) hurry(line []byte) bool {
+	var m struct {
+		Method string `json:"method"`
+		Params struct {
+			Update struct {
+				SessionUpdate string `json:"sessionUpdate"`
+				MessageID     string `json:"messageId"`
+				Content       block  `json:"content"`
+			} `json:"update"`
+		} `json:"params"`
+	}
+	if !bytes.Contains(line, []byte(`_chunk"`)) || json.Unmarshal(line, &m) != nil {
+		return false
+	}
+	u := m.Params.Update
+	if m.Method != "session/update" || !isChunk(u.SessionUpdate) || c.turnsBegun() == 0 {
+		return false
+	}
+	c.hear(u.SessionUpdate, u.MessageID, u.Content)
+	return true
+}
+
+func (c *client) hear(kind, messageID string, content block) {
+	c.unsaid = append(c.unsaid, agent.Chunk{Text: content.String(), Reasoning: kind == "agent_thought_chunk", Fresh: messageID != c.messageID})
+	c.messageID = messageID
 }
 
 func (c *client) handle(m message) {
@@ -92,10 +125,10 @@ func (c *client) handleUpdate(u update) {
 	if c.turnsBegun() == 0 && u.SessionUpdate != "available_commands_update" {
 		return // the replay of a loaded conversation, which our own log has more faithfully
 	}
-	if reasoning := u.SessionUpdate == "agent_thought_chunk"; reasoning || u.SessionUpdate == "agent_message_chunk" {
-		var content block
+	var content block
+	if isChunk(u.SessionUpdate) {
 		decodeLeniently(u.Content, &content)
-		c.unsaid = append(c.unsaid, agent.Chunk{Text: content.String(), Reasoning: reasoning})
+		c.hear(u.SessionUpdate, u.MessageID, content)
 		return
 	}
 	c.flush()

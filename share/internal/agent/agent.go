@@ -102,6 +102,8 @@ type Listener interface {
 type Chunk struct {
 	Text      string
 	Reasoning bool
+	// Fresh marks the start of another message, where the agent tells them apart.
+	Fresh bool
 }
 
 // Facts are what an agent says about its conversation.

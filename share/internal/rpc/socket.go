@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -14,12 +15,16 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
-// maxBacklog is how many bytes of events may wait for a slow viewer.
-const maxBacklog = 4 << 20
+const (
+	// maxBacklog is how many bytes of events may wait for a slow viewer.
+	maxBacklog   = 4 << 20
+	pingInterval = time.Minute
+)
 
 // socket is one WebSocket. It implements session.Viewer.
 type socket struct {
 	conn  *websocket.Conn
+	under *corkable
 	wake  chan struct{}
 	guest bool
 
@@ -33,13 +38,16 @@ type socket struct {
 
 // ServeSocket speaks the wire on a WebSocket, until either side ends it.
 func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Protocol}})
+	under := &corkable{ResponseWriter: w}
+	conn, err := websocket.Accept(under, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Protocol}})
 	if err != nil {
 		return nil //nolint:nilerr // Accept has answered.
 	}
 	defer conn.CloseNow()
 	conn.SetReadLimit(wire.MaxMessage)
-	sock := &socket{conn: conn, guest: caller.Kind == api.Guest, wake: make(chan struct{}, 1), subscriptions: map[*session.Session]string{}}
+	sock := &socket{
+		conn: conn, under: under, guest: caller.Kind == api.Guest, wake: make(chan struct{}, 1), subscriptions: map[*session.Session]string{},
+	}
 	defer sock.detachAll()
 
 	// The greeting is written before anything is read, so that it comes first.
@@ -52,6 +60,7 @@ func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.C
 	if err != nil || sock.write(ctx, notification(nil, greeting)) != nil {
 		return nil //nolint:nilerr // The connection is no longer HTTP.
 	}
+	defer sock.watchLiveness(ctx, stop).Stop()
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		defer stop()
@@ -78,6 +87,25 @@ func (s Server) answerAll(ctx context.Context, c call) error {
 			return err
 		}
 	}
+}
+
+// watchLiveness calls gone if the client stops answering. A phone that loses
+// its signal says nothing, and would otherwise hold its place for hours.
+func (s *socket) watchLiveness(ctx context.Context, gone func()) *time.Timer {
+	var timer *time.Timer
+	armed := make(chan struct{})
+	defer close(armed)
+	timer = time.AfterFunc(pingInterval, func() {
+		<-armed
+		patience, cancel := context.WithTimeout(ctx, httpx.WriteTimeout)
+		defer cancel()
+		if s.conn.Ping(patience) != nil {
+			gone()
+		} else {
+			timer.Reset(pingInterval)
+		}
+	})
+	return timer
 }
 
 func (s *socket) detachAll() {
@@ -125,21 +153,46 @@ func (s *socket) writeEvents(ctx context.Context) {
 		s.backlog = nil
 		s.mu.Unlock()
 
-		var frame []byte
-		for _, event := range events {
-			shown, err := event, error(nil)
-			if s.guest {
-				shown, err = eventForGuest(event)
+		if s.writeBatch(ctx, events) != nil {
+			return
+		}
+	}
+}
+
+// writeBatch sends what has piled up as few large writes, and waits for nothing more.
+func (s *socket) writeBatch(ctx context.Context, events [][]byte) (err error) {
+	if len(events) == 0 {
+		return nil
+	}
+	// One timer in place of a deadline for each message, which costs as much as the rest.
+	stalled := time.AfterFunc(httpx.WriteTimeout, func() { _ = s.conn.CloseNow() })
+	defer stalled.Stop()
+	defer context.AfterFunc(ctx, func() { _ = s.conn.CloseNow() })()
+	s.under.cork(true)
+	var frame []byte
+	size := 0
+	for i, event := range events {
+		if size += len(event); s.guest {
+			if event, err = eventForGuest(event); err != nil {
+				return err
 			}
-			frame = notification(frame[:0], shown)
-			if err != nil || s.write(ctx, frame) != nil {
-				return
-			}
+		}
+		last := i == len(events)-1
+		if last {
+			s.under.cork(false)
+		}
+		frame = notification(frame[:0], event)
+		if err := s.conn.Write(context.WithoutCancel(ctx), websocket.MessageText, frame); err != nil {
+			return err
+		}
+		if last || size >= corkSize {
+			stalled.Reset(httpx.WriteTimeout)
 			s.mu.Lock()
-			s.size -= len(event)
+			s.size, size = s.size-size, 0
 			s.mu.Unlock()
 		}
 	}
+	return nil
 }
 
 func (s *socket) write(ctx context.Context, frame []byte) error {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -32,11 +33,17 @@ func (s *Session) Share(caller api.Caller, shared bool) error {
 		return nil
 	}
 	err := s.commitLocked(func(c *change) error {
-		action := api.ActionUnshared
 		if c.Unshared = !shared; shared {
-			action = api.ActionShared
+			c.audit(caller.Did(api.ActionShared, s.id, ""))
+			return nil
 		}
-		c.audit(caller.Did(action, s.id, ""))
+		c.Unshares++
+		for _, row := range c.queue.Rows {
+			if api.IsLink(row.Principal) { // the relay will revoke it, but may be away
+				c.cancel(row.ID)
+			}
+		}
+		c.audit(caller.Did(api.ActionUnshared, s.id, ""))
 		return nil
 	})
 	if s.state.Unshared {
@@ -61,6 +68,27 @@ func (s *Session) Stop(caller api.Caller) error {
 		c.audit(caller.Did(api.ActionStopped, s.id, ""))
 		return nil
 	})
+}
+
+// Disown cancels every queued prompt that a relay vouched for. It is for when
+// that relay can no longer say which of their senders it has revoked.
+func (m *Manager) Disown() {
+	var principals []string
+	for _, s := range m.All() {
+		_, senders := s.Listing()
+		principals = append(principals, senders...)
+	}
+	m.CancelFrom(slices.DeleteFunc(principals, func(id string) bool { return id == api.DeskCaller().ID }))
+}
+
+// followRelay disowns the prompts of the last run, if that had another relay.
+func (m *Manager) followRelay() error {
+	last, _, err := sqlite.One(m.cfg.DB, sqlite.SQL(`SELECT relay FROM authority`), sqlite.Column[string])
+	if err != nil || last == m.cfg.Relay {
+		return err
+	}
+	m.Disown()
+	return m.cfg.DB.Write(sqlite.SQL(`UPDATE authority SET relay = ?`, m.cfg.Relay))
 }
 
 // CancelFrom cancels the queued prompts of credentials that have been revoked.

@@ -26,7 +26,7 @@ func (l listener) Say(chunks []agent.Chunk) {
 		batch, size = batch[:0], 0
 	}
 	for _, chunk := range chunks {
-		for rest := chunk.Text; rest != ""; {
+		for rest := chunk.Text; rest != ""; chunk.Fresh = false {
 			chunk.Text, rest = text.Cut(rest, maxDelta)
 			if batch, size = append(batch, chunk), size+len(chunk.Text); size >= maxDelta {
 				commit()

@@ -40,6 +40,8 @@ const (
 type Config struct {
 	DB     *sqlite.DB
 	HostID string
+	// Relay names the desktop's membership of a relay, and is empty for its home's own.
+	Relay string
 	// Resolve turns what a caller named into what the desktop allows, or refuses.
 	Resolve func(agentName, project string) (agent.Spec, error)
 	Launch  agent.Launcher
@@ -83,6 +85,9 @@ func Open(cfg Config) (*Manager, error) {
 			return nil, fmt.Errorf("recovering session %s: %w", s.id, err)
 		}
 	}
+	if err := m.followRelay(); err != nil {
+		return nil, fmt.Errorf("recording the relay: %w", err)
+	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	for _, s := range m.sessions {
 		s.mu.Lock()
@@ -91,6 +96,9 @@ func Open(cfg Config) (*Manager, error) {
 	}
 	return m, nil
 }
+
+// Halt starts to stop every agent, and frees the calls that wait on one.
+func (m *Manager) Halt() { m.stop() }
 
 // Close stops every agent. No other method may be running, or be called later.
 func (m *Manager) Close() {
@@ -160,7 +168,10 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 }
 
 func (m *Manager) addLocked(st state) *Session {
-	s := &Session{m: m, num: st.Num, id: st.ID, request: st.Request, state: st, wake: make(chan struct{}, 1)}
+	s := &Session{
+		m: m, num: st.Num, id: st.ID, request: st.Request, state: st,
+		wake: make(chan struct{}, 1), talking: make(chan struct{}, 1),
+	}
 	m.sessions[s.id], m.lastNum = s, max(m.lastNum, s.num)
 	return s
 }

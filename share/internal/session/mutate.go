@@ -77,8 +77,10 @@ func (m *Manager) Mutate(caller api.Caller, p wire.MutateParams) (wire.Mutated, 
 	}
 	s, missing := m.Get(caller, p.SessionID)
 	if missing == nil {
-		s.talking.Lock()
-		defer s.talking.Unlock()
+		if err := s.talk(); err != nil {
+			return wire.Mutated{}, err
+		}
+		defer s.hush()
 	}
 	if done, repeated, err := m.findMutation(mut); repeated || err != nil {
 		return done, err

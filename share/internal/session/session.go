@@ -20,10 +20,10 @@ type Session struct {
 	request string
 	wake    chan struct{} // tells an idle runner that there is work
 
-	// talking is held while the agent is asked something on a caller's behalf.
+	// talking holds a token while the agent is asked something on a caller's behalf.
 	// No turn ends meanwhile, so the answer is about the turn that was meant.
 	// It is taken before mu.
-	talking sync.Mutex
+	talking chan struct{}
 
 	mu        sync.Mutex
 	state     state
@@ -95,7 +95,7 @@ func (s *Session) Row() wire.ListRow {
 func (st *state) card() api.Session {
 	card := api.Session{
 		ID: st.ID, HostID: api.HostOf(st.ID), Title: st.Title, Agent: st.Agent, Project: st.Project,
-		State: api.Idle, LastLine: st.LastLine, StartedAt: st.StartedAt, LastActiveAt: st.LastActiveAt,
+		State: api.Idle, LastLine: st.LastLine, StartedAt: st.StartedAt, LastActiveAt: st.LastActiveAt, Unshares: st.Unshares,
 	}
 	switch _, lost := st.queue.Head(wire.Unknown); {
 	case lost:

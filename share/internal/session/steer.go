@@ -19,8 +19,10 @@ func (s *Session) Steer(caller api.Caller, p wire.SteerParams, accepted string) 
 	if err := checkText(caller, p.Text, false); err != nil {
 		return wire.SteerResult{}, err
 	}
-	s.talking.Lock()
-	defer s.talking.Unlock()
+	if err := s.talk(); err != nil {
+		return wire.SteerResult{}, err
+	}
+	defer s.hush()
 	st := s.current()
 	if turn, running := st.queue.Head(wire.Started); !running || turn.Generation != p.Generation {
 		return wire.SteerResult{}, wire.StaleGeneration.Errorf("That turn is over. Send the text as a prompt.").In("execution_generation")
@@ -39,6 +41,18 @@ func (s *Session) Steer(caller api.Caller, p wire.SteerParams, accepted string) 
 	return result, nil
 }
 
+// talk takes the right to ask the agent something. A turn that cannot be stored keeps it for as long as the disk is full.
+func (s *Session) talk() error {
+	select {
+	case s.talking <- struct{}{}:
+		return nil
+	case <-time.After(agentTimeout):
+		return wire.SessionBusy.Errorf("The session is waiting for its agent or its disk, and nothing was changed. Try again.")
+	}
+}
+
+func (s *Session) hush() { <-s.talking }
+
 func (st *state) canSteer() bool { return st.agent != nil && st.offers.Steer }
 
 func (s *Session) tell(a agent.Agent, text string) error {
@@ -51,8 +65,10 @@ func (s *Session) tell(a agent.Agent, text string) error {
 // started before the agent hears it, and goes back only if the agent says that
 // it did not take it, so it cannot run twice.
 func (s *Session) SteerQueued(caller api.Caller, id string) (wire.Admission, error) {
-	s.talking.Lock()
-	defer s.talking.Unlock()
+	if err := s.talk(); err != nil {
+		return wire.Admission{}, err
+	}
+	defer s.hush()
 	row, prompt, a, err := s.beginSteering(caller, id)
 	if a == nil {
 		return receipt(s.id, row), err

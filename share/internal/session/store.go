@@ -25,23 +25,23 @@ const (
 // record is a row of the sessions table, which describes the fields. The
 // table's counters are those of the queue.
 type record struct {
-	Num                               int64
-	ID, Request                       string
-	Agent, Project, Cwd               string
-	Source, Model, Mode, Conversation string
-	Title, LastLine, ReplayEpoch      string
-	Named, Failed, Unshared           bool
-	MessageCount, TurnSeq, OpenRowID  int64
-	StartedAt, LastActiveAt           time.Time
+	Num                                        int64
+	ID, Request                                string
+	Agent, Project, Cwd                        string
+	Source, Model, Mode, Conversation          string
+	Title, LastLine, ReplayEpoch               string
+	Named, Failed, Unshared                    bool
+	Unshares, MessageCount, TurnSeq, OpenRowID int64
+	StartedAt, LastActiveAt                    time.Time
 }
 
-const sessionColumns = `num, id, request, agent, project, cwd, source, model, mode, conversation, title, named, unshared, last_line, failed,
+const sessionColumns = `num, id, request, agent, project, cwd, source, model, mode, conversation, title, named, unshared, unshares, last_line, failed,
 	replay_epoch, message_count, turn_seq, open_row, sequence, generation, revision, started_at, last_active_at`
 
 func (st *state) fields() []any {
 	return []any{
 		&st.Num, &st.ID, &st.Request, &st.Agent, &st.Project, &st.Cwd, &st.Source, &st.Model, &st.Mode, &st.Conversation,
-		&st.Title, &st.Named, &st.Unshared, &st.LastLine, &st.Failed, &st.ReplayEpoch, &st.MessageCount, &st.TurnSeq, &st.OpenRowID,
+		&st.Title, &st.Named, &st.Unshared, &st.Unshares, &st.LastLine, &st.Failed, &st.ReplayEpoch, &st.MessageCount, &st.TurnSeq, &st.OpenRowID,
 		&st.queue.Sequence, &st.queue.Generation, &st.queue.Revision, sqlite.Time(&st.StartedAt), sqlite.Time(&st.LastActiveAt),
 	}
 }

@@ -34,7 +34,7 @@ func (st *state) openMessage() wire.Message {
 
 // say extends the open row, or opens one.
 func (c *change) say(chunk agent.Chunk) {
-	if c.open.reasoning != chunk.Reasoning || len(c.open.text) >= maxRow {
+	if chunk.Fresh || c.open.reasoning != chunk.Reasoning || len(c.open.text) >= maxRow {
 		c.pauseReply()
 	}
 	if c.OpenRowID == 0 {

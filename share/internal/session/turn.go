@@ -90,8 +90,8 @@ func (c *change) join(conversation string) {
 // endTurn settles the running turn. If that cannot be stored before the
 // desktop stops, the next run finds the turn started and marks it unknown.
 func (s *Session) endTurn(result error) {
-	s.talking.Lock()
-	defer s.talking.Unlock()
+	s.talking <- struct{}{}
+	defer s.hush()
 	s.insist(func(c *change) {
 		c.tidyUp()
 		if result != nil && s.m.ctx.Err() != nil {

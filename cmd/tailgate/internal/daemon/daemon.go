@@ -125,7 +125,7 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	return d.relay.Handler(socketSource), nil
 }
 
-func (d *Daemon) openDesktop() (err error) {
+func (d *Daemon) openDesktop(membership string) (err error) {
 	err = config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error {
 		for _, dir := range d.opts.Projects {
 			if _, err := c.AddProject(dir); err != nil {
@@ -137,7 +137,7 @@ func (d *Daemon) openDesktop() (err error) {
 	if err != nil {
 		return err
 	}
-	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Log: d.opts.Log}); err == nil {
+	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Relay: membership, Log: d.opts.Log}); err == nil {
 		d.closers = append(d.closers, d.desktop.Close)
 	}
 	return err
@@ -145,7 +145,7 @@ func (d *Daemon) openDesktop() (err error) {
 
 // attachDesktop joins the desktop to this process's relay, and waits until it is listed.
 func (d *Daemon) attachDesktop() error {
-	if err := d.openDesktop(); err != nil {
+	if err := d.openDesktop(""); err != nil {
 		return err
 	}
 	listed := make(chan struct{})
@@ -198,6 +198,9 @@ func (d *Daemon) Context() context.Context { return d.ctx }
 // Close stops everything. It returns what made the daemon stop, if that was a failure.
 func (d *Daemon) Close() error {
 	d.fail(nil)
+	if d.desktop != nil {
+		d.desktop.Halt()
+	}
 	d.serving.Wait()
 	var errs []error
 	if cause := context.Cause(d.ctx); !errors.Is(cause, context.Canceled) {

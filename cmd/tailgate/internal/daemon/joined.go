@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -42,7 +43,7 @@ func (d *Daemon) startJoined(m member.Membership) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.openDesktop(); err != nil {
+	if err := d.openDesktop(api.HostID(m.Token)); err != nil { // any hash of the token would do
 		return nil, err
 	}
 	route, err := m.Open(d.opts.Home, d.opts.AuthKey, d.opts.Log)
@@ -56,10 +57,19 @@ func (d *Daemon) startJoined(m member.Membership) (http.Handler, error) {
 		tunnel.Uplink{
 			Client: &http.Client{Transport: route}, URL: m.URL, Name: Name(d.opts.Config), Serve: d.desktop.Serve, Report: d.uplink.report,
 		}.Run(d.ctx)
+		if d.uplink.current().Removed {
+			d.desktop.Disown()
+		}
 	})
 	return &httputil.ReverseProxy{
 		Transport: route,
 		Rewrite:   func(p *httputil.ProxyRequest) { p.SetURL(relayURL) },
+		ModifyResponse: func(*http.Response) error {
+			if d.uplink.current().Removed {
+				return api.Revoked.Errorf("%s", removedAdvice)
+			}
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			httpx.WriteProblem(w, api.HostOffline.Errorf("%v", route.Explain(err)))
 		},
@@ -79,6 +89,7 @@ func (u *uplink) report(err error) {
 	case u.status.Removed:
 		u.status.Problem = removedAdvice
 		u.log.Error(removedAdvice)
+	case errors.Is(err, tunnel.ErrLost): // the next attempt, a moment away, will find the cause
 	default:
 		u.status.Problem = u.route.Explain(err).Error()
 		if !wasTroubled || code != u.said {

@@ -18,9 +18,6 @@ const (
 	sumLength    = 8
 )
 
-// ErrDamaged means that an invite is not all there.
-var ErrDamaged = errors.New("the invite is cut short or mistyped; copy the whole of it again, or run `tailgate invite` on the relay for a new one")
-
 // Invite is all that a desktop needs to join.
 type Invite struct {
 	api.Invite
@@ -33,10 +30,8 @@ func (i Invite) Encode() (string, error) {
 	i.ID = ""
 	encoded, err := json.Marshal(i) //nolint:gosec // Carrying the key is the point.
 	body := base64.RawURLEncoding.EncodeToString(encoded)
-	return invitePrefix + body + checksum(body), err
+	return fmt.Sprintf("%s%s%08x", invitePrefix, body, crc32.ChecksumIEEE([]byte(body))), err
 }
-
-func checksum(body string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(body))) }
 
 // ParseInvite reads an invite as it comes out of a chat, a mail or a narrow
 // terminal: wrapped, quoted, or with the command still in front of it.
@@ -50,11 +45,16 @@ func ParseInvite(pasted string) (Invite, error) {
 	if !found {
 		return Invite{}, fmt.Errorf("that is not an invite, or its start is cut off: one begins with %s; `tailgate invite` on the relay prints one", invitePrefix)
 	}
-	body := word[:max(0, len(word)-sumLength)]
-	encoded, err := base64.RawURLEncoding.DecodeString(body)
-	var invite Invite
-	if err != nil || body+checksum(body) != word || json.Unmarshal(encoded, &invite) != nil {
-		return Invite{}, ErrDamaged
+	// Words may follow it, so it ends where a checksum fits.
+	sum := crc32.NewIEEE()
+	for end := 0; end+sumLength <= len(word); end++ {
+		var invite Invite
+		if fmt.Sprintf("%08x", sum.Sum32()) == word[end:end+sumLength] {
+			if encoded, err := base64.RawURLEncoding.DecodeString(word[:end]); err == nil && json.Unmarshal(encoded, &invite) == nil {
+				return invite, nil
+			}
+		}
+		_, _ = sum.Write([]byte{word[end]}) // a hash does not fail
 	}
-	return invite, nil
+	return Invite{}, errors.New("the invite is cut short or mistyped; copy the whole of it again, or run `tailgate invite` on the relay for a new one")
 }

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -21,8 +22,8 @@ func When(t time.Time) string {
 	return t.Format("15:04")
 }
 
-// Describe names a credential.
-func Describe(c api.Credential) string {
+// describe names a credential.
+func describe(c api.Credential) string {
 	switch c.Kind {
 	case api.Device:
 		return fmt.Sprintf("the device %q of %s (%s)", c.Name, c.Person, c.ID)
@@ -33,14 +34,32 @@ func Describe(c api.Credential) string {
 	case api.Guest:
 		return fmt.Sprintf("the guest link %s", c.ID)
 	default:
+		if c.Name != "" {
+			return fmt.Sprintf("the %s %s", strings.ToLower(c.Name), c.ID)
+		}
 		return fmt.Sprintf("the unused %s %s", c.Kind, c.ID)
 	}
+}
+
+// List names credentials, a line each.
+func List(credentials []api.Credential) string {
+	var lines strings.Builder
+	for _, c := range credentials {
+		lines.WriteString("  " + describe(c) + "\n")
+	}
+	return lines.String()
+}
+
+// ShortID returns the part of a session's id that people see and type.
+func ShortID(id string) string {
+	_, own, _ := strings.Cut(id, ".")
+	return own[:min(len(own), 8)]
 }
 
 // Revoked lists what a revocation ended.
 func (s *Screen) Revoked(r api.Revocation) {
 	for _, c := range r.Revoked {
-		s.Linef("Revoked %s.", Describe(c))
+		s.Linef("Revoked %s.", describe(c))
 	}
 }
 

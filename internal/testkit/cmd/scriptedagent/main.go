@@ -7,6 +7,7 @@
 //	write: FILE    asks with a diff, and writes "hello" to FILE if allowed
 //	read: FILE     reports a tool call that needs no approval
 //	flood: N       streams N numbered chunks
+//	tick: N        streams N chunks a millisecond apart, each the Unix time in nanoseconds
 //	output: N      reports a tool call with N bytes of output
 //	raw: LINE      writes LINE to standard output as it is
 //	ask: TYPE      asks a question (single, multi, text or form), and says the answer as JSON

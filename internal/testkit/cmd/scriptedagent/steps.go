@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,9 +70,7 @@ func (a *agent) step(verb, arg, line string) {
 	case "output":
 		a.endCall(a.startCall(object{"kind": "read", "title": "Read a lot"}), strings.Repeat("x", count), true)
 	case "flood":
-		for i := range count {
-			a.chunk("agent_message_chunk", strconv.Itoa(i)+" ")
-		}
+		a.flood(count)
 	case "ask":
 		a.question(arg)
 	case "plan":
@@ -87,6 +86,11 @@ func (a *agent) step(verb, arg, line string) {
 		mode, _ := a.settings.Load("session/set_mode")
 		model, _ := a.settings.Load("session/set_model")
 		a.say(fmt.Sprint(mode, ", ", model))
+	case "tick":
+		for range count {
+			time.Sleep(time.Millisecond)
+			a.chunk("agent_message_chunk", strconv.FormatInt(time.Now().UnixNano(), 10))
+		}
 	case "raw":
 		a.write(arg)
 	case "hang":
@@ -168,4 +172,15 @@ func (a *agent) question(kind string) {
 		"requestedSchema": object{"type": "object", "properties": json.RawMessage("{" + fields + "}")},
 	}})
 	a.say(<-a.answers)
+}
+
+// flood writes as fast as it can, so that it is not what a benchmark measures.
+func (a *agent) flood(count int) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	for i := range count {
+		_, _ = fmt.Fprintf(out, `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%d "}}}}`+"\n", a.session, i)
+	}
+	_ = out.Flush()
 }

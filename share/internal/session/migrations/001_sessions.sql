@@ -1,8 +1,9 @@
 -- One row. The epoch counts the runs of this desktop.
 CREATE TABLE authority (
-  epoch INTEGER NOT NULL
+  epoch INTEGER NOT NULL,
+  relay TEXT NOT NULL -- names the relay that vouched for the queued prompts
 ) STRICT;
-INSERT INTO authority VALUES (0);
+INSERT INTO authority VALUES (0, '');
 
 -- Times are Unix milliseconds.
 CREATE TABLE sessions (
@@ -19,6 +20,7 @@ CREATE TABLE sessions (
   title          TEXT NOT NULL,
   named          INTEGER NOT NULL, -- 1 if a person chose the title
   unshared       INTEGER NOT NULL, -- 1 if only the desk may reach it
+  unshares       INTEGER NOT NULL, -- how often it has been unshared
   last_line      TEXT NOT NULL,
   failed         INTEGER NOT NULL, -- 1 if the last turn did
   replay_epoch   TEXT NOT NULL,

@@ -1,0 +1,59 @@
+package rpc
+
+import (
+	"bufio"
+	"net"
+	"net/http"
+	"sync"
+)
+
+// corkSize is how much a corked connection gathers before it writes anyway.
+const corkSize = 32 << 10
+
+// corkable lets many small WebSocket messages cross the tunnel as one write.
+// The WebSocket library flushes each by itself, so this sits underneath it.
+type corkable struct {
+	http.ResponseWriter
+
+	mu      sync.Mutex
+	conn    net.Conn
+	corked  bool
+	pending []byte
+}
+
+// Hijack implements http.Hijacker.
+func (c *corkable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	conn, buffers, err := http.NewResponseController(c.ResponseWriter).Hijack()
+	if err == nil {
+		c.conn = conn
+		err = buffers.Flush()
+		buffers.Writer.Reset(corkWriter{c})
+	}
+	return conn, buffers, err
+}
+
+// cork says whether more is about to follow. The first write once it is off sends all that was gathered.
+func (c *corkable) cork(on bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.corked = on
+}
+
+type corkWriter struct{ c *corkable }
+
+func (w corkWriter) Write(p []byte) (int, error) {
+	c := w.c
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.corked && len(c.pending) == 0 {
+		return c.conn.Write(p)
+	}
+	if c.pending = append(c.pending, p...); c.corked && len(c.pending) < corkSize {
+		return len(p), nil
+	}
+	_, err := c.conn.Write(c.pending)
+	if c.pending = c.pending[:0]; !c.corked {
+		c.pending = nil // an idle viewer keeps no buffer
+	}
+	return len(p), err
+}
