@@ -62,6 +62,7 @@ func TestRefusedHeldPromptKeepsItsText(t *testing.T) {
 	p.desk.Up()
 	p.WaitText("Not sent")
 	p.Reload()
+	p.WaitText("You said: hello")
 	p.Tap("Edit")
 	p.WaitFor(`document.querySelector("textarea").value === "/review"`)
 	p.wantPrompts("hello")

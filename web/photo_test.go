@@ -53,5 +53,4 @@ func TestPhotoWaitsForItsDesktop(t *testing.T) {
 	p.WaitText(fmt.Sprintf("An image of %d bytes.", size))
 	p.check(`document.querySelectorAll(".chip").length === 1`)
 	p.WaitFor(`!Object.keys(localStorage).some(key => key.includes("photo"))`)
-
 }
