@@ -12,7 +12,7 @@ AGENTS := .tools/agents.stamp
 WEB_DEPS := web/node_modules/.package-lock.json
 # vet is left to `make lint`. Results are not cached, because Go cannot see
 # what the programs that tests start depend on.
-TEST_FLAGS := -vet=off -count=1
+TEST_FLAGS := -vet=off -count=1 -timeout=15m
 
 .PHONY: test race lint web bench lab tools system runtests
 

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 )
 
@@ -104,13 +105,18 @@ func (r Reason) code() int {
 	}
 }
 
-// Marshal is json.Marshal without the escapes for HTML, which would make code
-// several times its size.
+// NewEncoder is json.NewEncoder without the escapes for HTML, which would make
+// code several times its size.
+func NewEncoder(w io.Writer) *json.Encoder {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc
+}
+
+// Marshal is json.Marshal by way of NewEncoder.
 func Marshal(v any) ([]byte, error) {
 	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
+	err := NewEncoder(&buf).Encode(v)
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }
 

@@ -270,3 +270,22 @@ func TestOpencodeWithUnknownRulesIsNotStarted(t *testing.T) {
 		}
 	}
 }
+
+func TestTerminalOutputComesFromMeta(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `begin
+		update tool_call '"toolCallId":"t","status":"in_progress","content":[{"type":"terminal","terminalId":"t"}]'
+		update tool_call_update '"toolCallId":"t","_meta":{"terminal_output_delta":{"data":"one "}}'
+		update tool_call_update '"toolCallId":"t","status":"completed","_meta":{"terminal_output_delta":{"data":"two"}}'
+		end`)
+	if last := r.tools[len(r.tools)-1]; last.ResultText != "one two" {
+		t.Errorf("the call ended as %+v", last)
+	}
+}
+
+func TestAFloodOnStandardErrorIsDrained(t *testing.T) {
+	var r recorder
+	if r.mustTurn(t, `begin; head -c 1000000 /dev/zero >&2; say Through.; end`); r.said != "Through." {
+		t.Errorf("heard %q", r.said)
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strconv"
 
+	fastjson "github.com/go-json-experiment/json"
+
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
@@ -76,7 +78,8 @@ func (c *client) hurry(line []byte) bool {
 			} `json:"update"`
 		} `json:"params"`
 	}
-	if !bytes.Contains(line, []byte(`_chunk"`)) || json.Unmarshal(line, &m) != nil {
+	// This decoder is quicker, and stricter: what it refuses takes the usual way.
+	if !bytes.Contains(line, []byte(`_chunk"`)) || fastjson.Unmarshal(line, &m) != nil {
 		return false
 	}
 	u := m.Params.Update

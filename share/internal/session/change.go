@@ -2,7 +2,7 @@ package session
 
 import (
 	"bytes"
-	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -29,6 +29,10 @@ type change struct {
 	queueChanged bool
 	audited      bool
 	err          error
+
+	// All that a change encodes shares one buffer, since a flood makes hundreds of events at once.
+	encoded bytes.Buffer
+	encoder *json.Encoder
 }
 
 // commitLocked stores what edit does and then lets it take effect. If edit
@@ -134,9 +138,16 @@ func (c *change) emitFor(row admission.Row, eventType string, payload any) {
 }
 
 func (c *change) encode(v any) []byte {
-	encoded, err := wire.Marshal(v)
-	c.err = cmp.Or(c.err, err)
-	return encoded
+	start := c.encoded.Len()
+	if c.encoder == nil {
+		c.encoder = wire.NewEncoder(&c.encoded)
+	}
+	if err := c.encoder.Encode(v); err != nil {
+		c.err = err
+		return nil
+	}
+	end := c.encoded.Len() - len("\n")
+	return c.encoded.Bytes()[start:end:end]
 }
 
 func (c *change) write(query string, args ...any) {

@@ -6,8 +6,12 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
-// maxDelta is the most text in one event, and roughly in one commit.
-const maxDelta = 64 << 10
+const (
+	// maxDelta is the most text in one event, and roughly in one commit.
+	maxDelta = 64 << 10
+	// deltaOverhead is about what an event adds to its text.
+	deltaOverhead = 320
+)
 
 // listener records what a session's agent does. It implements agent.Listener.
 type listener struct{ s *Session }
@@ -19,6 +23,8 @@ func (l listener) Say(chunks []agent.Chunk) {
 	size := 0
 	commit := func() {
 		l.s.insist(func(c *change) {
+			c.events = make([]Event, 0, len(batch))
+			c.encoded.Grow(size + len(batch)*deltaOverhead)
 			for _, chunk := range batch {
 				c.say(chunk)
 			}
