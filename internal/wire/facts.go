@@ -24,7 +24,7 @@ type Plan struct {
 	Revision int64  `json:"revision"`
 }
 
-// Todo is one step of a Plan.
+// A Todo is one step of a Plan.
 type Todo struct {
 	ID      string `json:"id"`
 	Content string `json:"content"`
