@@ -51,6 +51,7 @@ func TestSteering(t *testing.T) {
 			t.Errorf("%s: got %s", try.text, result)
 		}
 	}
+	s.Await(wire.Notice, nil) // that the last may have arrived
 	declined, unsure, taken, last := s.Submit("decline"), s.Submit("shrug"), s.Submit("faster"), s.Submit("stop")
 	s.Refused(wire.SteerUnavailable, "prompt.steer_queued", about(s, declined))
 	for _, a := range []wire.Admission{unsure, taken, taken} {
@@ -307,4 +308,52 @@ func TestHugeAndBrokenOutputFailsAtMostItsTurn(t *testing.T) {
 	if end := s.Turn("hello"); end.Text != "You said: hello" {
 		t.Errorf("got %+v", end)
 	}
+}
+
+func TestAModelThatIsRefusedCanBeChanged(t *testing.T) {
+	t.Parallel()
+	m, _, s := demoSession(t)
+	m.Script("--scope", "sessions:drive").Dial(m.HostID).Refused(wire.PermissionDenied, "session.create", rig.Params{"model": "large"})
+	var created wire.Snapshot
+	s.Must("session.create", rig.Params{"model": "typo"}, &created)
+	s.ID = created.SessionID
+	if end := s.Turn("mode"); !strings.Contains(end.FailureReason, `model "typo"`) {
+		t.Errorf("got %+v", end)
+	}
+	s.Must("session.mutate", mutation(s, "1", "model", rig.Params{"model": "large"}), nil)
+	if end := s.Turn("mode"); end.Text != "ask, large" {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func TestATurnThatIsBeingStoppedTakesNoSteer(t *testing.T) {
+	t.Parallel()
+	m, _, s := demoSession(t)
+	s.Submit("say: Stuck.\nhang")
+	s.Await(wire.MessageDelta, nil)
+	s.Must("session.interrupt", rig.Params{"session_id": s.ID, "execution_generation": 1}, nil)
+	var result wire.SteerResult
+	s.Must("session.steer", rig.Params{"session_id": s.ID, "execution_generation": 1, "text": "left"}, &result)
+	if result.Status != "rejected" || result.Delivered == nil || len(m.Prompts()) != 1 {
+		t.Errorf("got %+v, and the agent %q", result, m.Prompts())
+	}
+}
+
+func TestADeletedSessionKeepsNoAgentsPlace(t *testing.T) {
+	t.Parallel()
+	m, _, first := demoSession(t)
+	occupy := func(s rig.Session) {
+		s.Submit("run: true")
+		s.Asked()
+	}
+	occupy(first)
+	for range 15 {
+		occupy(first.Create("demo"))
+	}
+	waiting := first.Create("demo")
+	waiting.Submit("never")
+	m.Run("session", "stop", waiting.ID)
+	first.Must("session.mutate", mutation(waiting, "1", "delete", nil), nil)
+	m.Run("session", "stop", first.ID)
+	occupy(first.Create("demo"))
 }

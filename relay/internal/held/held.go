@@ -127,16 +127,17 @@ func (o *Office) Hold(sender api.Caller, hostID, key string, request []byte) (ap
 func (o *Office) checkRoomLocked(sender api.Caller, hostID string, size int) error {
 	type use struct{ count, bytes, ownCount, ownBytes int }
 	used, _, err := sqlite.One(o.cfg.DB, sqlite.SQL(`
-		SELECT count(*), ifnull(sum(length(request)), 0),
+		SELECT count(*) FILTER (WHERE `+waiting+`), ifnull(sum(length(request)) FILTER (WHERE `+waiting+`), 0),
 			count(*) FILTER (WHERE sender = ?1), ifnull(sum(length(request)) FILTER (WHERE sender = ?1), 0)
-		FROM held JOIN held_requests USING (id) WHERE host_id = ?2 AND `+waiting, sender.ID, hostID),
+		FROM held JOIN held_requests USING (id) WHERE host_id = ?2`, sender.ID, hostID), // a guest's share counts ended ones too
 		func(u *use) []any { return []any{&u.count, &u.bytes, &u.ownCount, &u.ownBytes} })
 	switch {
 	case err != nil:
 		return o.storageError(err)
-	case used.count >= maxWaiting || used.bytes+size > maxBytes,
-		sender.Kind == api.Guest && (used.ownCount >= maxWaiting/guestsShare || used.ownBytes+size > maxBytes/guestsShare):
+	case used.count >= maxWaiting || used.bytes+size > maxBytes:
 		return api.LimitReached.Errorf("The relay holds as much for that desktop as it may. Wake the desktop, or cancel some prompts.")
+	case sender.Kind == api.Guest && (used.ownCount >= maxWaiting/guestsShare || used.ownBytes+size > maxBytes/guestsShare):
+		return api.LimitReached.Errorf("This link has as many undelivered prompts as it may. Wait for the desktop, or ask for a new link.")
 	}
 	return nil
 }
@@ -227,9 +228,12 @@ func (o *Office) fate(r row) (state api.HeldState, detail string) {
 func (o *Office) Abandon(hostID string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	rows, _ := o.rows(`host_id = ? AND state = 'held'`, hostID) // if this fails, they lapse
+	rows, _ := o.rows(`host_id = ? AND `+waiting, hostID) // if this fails, they lapse
 	for _, r := range rows {
-		r.State, r.Detail = api.StateRefused, "The desktop was removed."
+		if r.Detail = "The desktop was removed."; r.State == api.StateSent {
+			r.Detail = "The desktop was removed before it answered, so this may have run."
+		}
+		r.State = api.StateRefused
 		_ = o.saveLocked(r)
 	}
 }

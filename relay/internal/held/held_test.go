@@ -113,7 +113,11 @@ func TestLimits(t *testing.T) {
 			_, err = f.Cancel(limit.sender, last.ID)
 			f.wantCode(err, "")
 			_, err = f.try(limit.sender, "one more", 0)
-			f.wantCode(err, "")
+			if limit.sender.Kind == api.Guest {
+				f.wantCode(err, api.LimitReached) // its text is still kept, so it still counts
+			} else {
+				f.wantCode(err, "")
+			}
 		})
 	}
 }

@@ -72,15 +72,15 @@ func (o *Office) saveLocked(r row) error {
 	return nil
 }
 
-// forgetOld keeps of each desktop's ended requests the newest, up to as much again as may wait.
+// forgetOld keeps of each sender's ended requests to a desktop the newest, up to as much again as may wait.
 func forgetOld(before time.Time) []sqlite.Statement {
 	return []sqlite.Statement{
 		sqlite.SQL(`
-			DELETE FROM held WHERE created_at < ? OR id IN (
+			DELETE FROM held WHERE created_at < ? AND NOT `+waiting+` OR id IN (
 				SELECT id FROM (
 					SELECT id, row_number() OVER newest AS place, total(length(request)) OVER newest AS bytes
 					FROM held LEFT JOIN held_requests USING (id) WHERE NOT `+waiting+`
-					WINDOW newest AS (PARTITION BY host_id ORDER BY n DESC))
+					WINDOW newest AS (PARTITION BY host_id, sender ORDER BY n DESC))
 				WHERE place > ? OR bytes > ?)`, before.UnixMilli(), maxWaiting, maxBytes),
 		sqlite.SQL(`DELETE FROM held_requests WHERE id NOT IN (SELECT id FROM held)`),
 	}

@@ -136,7 +136,7 @@ func TestModeIsSetAsTheAgentOffersIt(t *testing.T) {
 		request session/new; result '{"sessionId":"s","configOptions":[{"id":"how","category":"mode","currentValue":"agent"}]}'
 		request '"configId":"how","sessionId":"s","value":"read-only"'; result '{}'
 		request session/prompt; end`)
-	if len(r.facts) != 1 || r.facts[0].Mode != "read-only" {
+	if len(r.facts) != 2 || r.facts[0].Offers == nil || r.facts[1].Mode != "read-only" {
 		t.Errorf("described %v", r.facts)
 	}
 }

@@ -71,6 +71,8 @@ func (c *client) configure(ctx context.Context, state opened, mode, model string
 		models = configOption{CurrentValue: state.Models.CurrentModelID, Options: state.Models.AvailableModels}
 	}
 	c.optionIDs = map[string]string{agent.Mode: modes.ID, agent.Model: models.ID}
+	// First, so that whoever asked for one that it refuses can choose another.
+	c.offer(func(o *wire.Offers) { o.Modes, o.Models = offersOf(modes.Options), offersOf(models.Options) })
 	for _, setting := range [][3]string{{agent.Mode, mode, modes.CurrentValue}, {agent.Model, model, models.CurrentValue}} {
 		if name, want, have := setting[0], setting[1], setting[2]; want != "" && want != have {
 			if err := c.Set(ctx, name, want); err != nil {
@@ -78,9 +80,7 @@ func (c *client) configure(ctx context.Context, state opened, mode, model string
 			}
 		}
 	}
-	c.offer(agent.Facts{Mode: cmp.Or(mode, modes.CurrentValue), Model: cmp.Or(model, models.CurrentValue)}, func(o *wire.Offers) {
-		o.Modes, o.Models = offersOf(modes.Options), offersOf(models.Options)
-	})
+	c.listener.Describe(agent.Facts{Mode: cmp.Or(mode, modes.CurrentValue), Model: cmp.Or(model, models.CurrentValue)})
 	return nil
 }
 
@@ -95,11 +95,10 @@ func (c *client) Set(ctx context.Context, setting, value string) error {
 	return nil
 }
 
-// offer changes what the agent offers, and tells the listener along with other facts.
-func (c *client) offer(facts agent.Facts, change func(*wire.Offers)) {
+// offer changes what the agent offers, and tells the listener.
+func (c *client) offer(change func(*wire.Offers)) {
 	c.offering.Lock()
 	defer c.offering.Unlock()
 	change(&c.offers)
-	facts.Offers = new(c.offers)
-	c.listener.Describe(facts)
+	c.listener.Describe(agent.Facts{Offers: new(c.offers)})
 }

@@ -145,7 +145,7 @@ func (c *client) handleUpdate(u update) {
 	case "session_info_update":
 		c.listener.Describe(agent.Facts{Title: u.Title})
 	case "available_commands_update":
-		c.offer(agent.Facts{}, func(o *wire.Offers) { o.Commands = offersOf(u.AvailableCommands) })
+		c.offer(func(o *wire.Offers) { o.Commands = offersOf(u.AvailableCommands) })
 	case "plan", "plan_update", "plan_removed":
 		c.listener.Describe(agent.Facts{Plan: planOf(append(u.Entries, u.Plan.Entries...))})
 	case "usage_update":

@@ -30,6 +30,8 @@ func (s *Session) Attach(caller api.Caller, p wire.AttachParams) (wire.Attachmen
 	var err error
 	if p.Path != "" {
 		image, err = s.image(caller, p.Path)
+	} else if err = s.m.cfg.DB.Append(oldImages()); err != nil {
+		err = s.m.storageError(err)
 	}
 	switch {
 	case err != nil:
@@ -47,11 +49,7 @@ func (s *Session) Attach(caller api.Caller, p wire.AttachParams) (wire.Attachmen
 }
 
 func (s *Session) storePieceLocked(caller api.Caller, image wire.Attachment, piece []byte) (wire.Attachment, error) {
-	var cutoff int64
-	if len(s.state.queue.Rows) == 0 { // so no prompt waits for one
-		cutoff = time.Now().Add(-imageRetention).UnixMilli()
-	}
-	query := sqlite.SQL(`SELECT ifnull(sum(max(length(data), ?)), 0) FROM images WHERE session = ? AND added_at >= ?`, minPiece, s.num, cutoff)
+	query := sqlite.SQL(`SELECT ifnull(sum(max(length(data), ?)), 0) FROM images WHERE session = ?`, minPiece, s.num)
 	kept, _, err := sqlite.One(s.m.cfg.DB, query, sqlite.Column[int])
 	if err != nil {
 		return image, s.m.storageError(err)
@@ -60,12 +58,18 @@ func (s *Session) storePieceLocked(caller api.Caller, image wire.Attachment, pie
 		return image, wire.LimitReached.Errorf("This session holds its limit of 256 MiB of images. Start a new one.")
 	}
 	err = s.commitLocked(func(c *change) error {
-		c.write(`DELETE FROM images WHERE session = ?1 AND path IN (SELECT path FROM images WHERE session = ?1 AND added_at < ?2 AND path != ?3)`, c.Num, cutoff, image.Path)
 		c.write(`INSERT INTO images VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, c.Num, image.Path, image.Bytes, caller.ID, image.Mime, image.Filename, c.now.UnixMilli(), piece)
 		return nil
 	})
 	image.Bytes += len(piece)
 	return image, err
+}
+
+// oldImages drops those past their retention, in every session where no prompt may be waiting for one.
+func oldImages() sqlite.Statement {
+	return sqlite.SQL(`DELETE FROM images WHERE path IN (
+		SELECT path FROM images WHERE added_at < ? AND session NOT IN (SELECT session FROM admissions WHERE status != 'terminal'))`,
+		time.Now().Add(-imageRetention).UnixMilli())
 }
 
 // image returns one that caller has staged.

@@ -85,6 +85,9 @@ func Open(cfg Config) (*Manager, error) {
 			return nil, fmt.Errorf("recovering session %s: %w", s.id, err)
 		}
 	}
+	if err := m.cfg.DB.Append(oldImages()); err != nil {
+		return nil, fmt.Errorf("dropping old images: %w", err)
+	}
 	if err := m.followRelay(); err != nil {
 		return nil, fmt.Errorf("recording the relay: %w", err)
 	}
@@ -128,6 +131,8 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 	switch {
 	case len(p.RequestID) > maxRequestID:
 		return nil, wire.InvalidParams.Errorf("request_id may have %d characters at most.", maxRequestID).In("request_id")
+	case p.Model != "" && !caller.Can(api.SessionsApprove):
+		return nil, wire.PermissionDenied.Errorf("Choosing the model needs the right to approve.").In("model")
 	case !slices.Contains(Sources(), p.Source):
 		return nil, wire.InvalidParams.Errorf("source must be one of %s.", strings.Join(Sources(), ", ")).In("source")
 	}

@@ -200,6 +200,12 @@ func (s *Session) set(st *state, mut mutation) error {
 	ctx, cancel := context.WithTimeout(s.m.ctx, agentTimeout)
 	defer cancel()
 	if err := st.agent.Set(ctx, mut.Operation, mut.value); err != nil {
+		if ctx.Err() != nil { // it may yet obey, and must not work in a mode that is not on record
+			s.mu.Lock()
+			s.dismissAgentLocked()
+			s.interruptLocked()
+			s.mu.Unlock()
+		}
 		return wire.ExecutionNotReady.Errorf("%v", err)
 	}
 	return nil

@@ -101,6 +101,9 @@ func (s *Session) useSlot() {
 // spec returns what to run, if the desktop still allows it.
 func (s *Session) spec() (agent.Spec, error) {
 	st := s.current()
+	if st.deleted {
+		return agent.Spec{}, agent.Failf("The session has been deleted.")
+	}
 	spec, err := s.m.cfg.Resolve(st.Agent, st.Project)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return spec, agent.Failure(refusal.Data.Detail)

@@ -23,22 +23,52 @@ func (s *Session) Steer(caller api.Caller, p wire.SteerParams, accepted string) 
 		return wire.SteerResult{}, err
 	}
 	defer s.hush()
-	st := s.current()
-	if turn, running := st.queue.Head(wire.Started); !running || turn.Generation != p.Generation {
-		return wire.SteerResult{}, wire.StaleGeneration.Errorf("That turn is over. Send the text as a prompt.").In("execution_generation")
+	a, err := s.steerable(p.Generation)
+	if err != nil {
+		return wire.SteerResult{}, err
 	}
-	if !st.canSteer() {
-		return wire.SteerResult{}, wire.ExecutionNotReady.Errorf("%s takes no text during a turn. Send it as a prompt.", st.Agent)
+	told := agent.ErrNotTaken
+	if a != nil {
+		told = s.tell(a, p.Text)
 	}
 	result := wire.SteerResult{Status: "rejected", Text: p.Text, Generation: p.Generation, AuthorityEpoch: s.m.epoch}
-	switch err := s.tell(st.agent, p.Text); {
-	case err == nil:
-		result.Status = accepted
-		s.insist(func(c *change) { c.addUserRow(wire.MessageSteer, admission.Row{Sender: caller.Name}, p.Text) })
-	case errors.Is(err, agent.ErrNotTaken):
+	if errors.Is(told, agent.ErrNotTaken) {
 		result.Delivered = new(false)
+		return result, nil
+	}
+	s.insist(func(c *change) { c.addSteer(admission.Row{Sender: caller.Name}, p.Text, told) })
+	if told == nil {
+		result.Status = accepted
 	}
 	return result, nil
+}
+
+// steerable returns the agent of a running turn, or nil if that is being
+// stopped. It writes, so that on a full disk the agent is told nothing.
+func (s *Session) steerable(generation int64) (a agent.Agent, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.commitLocked(func(c *change) error {
+		if turn, running := c.queue.Head(wire.Started); !running || turn.Generation != generation {
+			return wire.StaleGeneration.Errorf("That turn is over. Send the text as a prompt.").In("execution_generation")
+		}
+		if !c.canSteer() {
+			return wire.ExecutionNotReady.Errorf("%s takes no text during a turn. Send it as a prompt.", c.Agent)
+		}
+		if c.LastActiveAt = c.now; s.turn.Err() == nil {
+			a = c.agent
+		}
+		return nil
+	})
+	return a, err
+}
+
+// addSteer records text that the agent has, or may have if told is an error.
+func (c *change) addSteer(row admission.Row, text string, told error) {
+	c.addUserRow(wire.MessageSteer, row, text)
+	if told != nil {
+		c.notice(c.Agent + " did not confirm that it got the message above. It will not be sent again.")
+	}
 }
 
 // talk takes the right to ask the agent something. A turn that cannot be stored keeps it for as long as the disk is full.
@@ -75,15 +105,12 @@ func (s *Session) SteerQueued(caller api.Caller, id string) (wire.Admission, err
 	}
 	told := s.tell(a, prompt)
 	s.insist(func(c *change) {
-		switch {
-		case told == nil:
-			c.addUserRow(wire.MessageSteer, row, prompt)
-		case errors.Is(told, agent.ErrNotTaken):
+		if errors.Is(told, agent.ErrNotTaken) {
 			row, _ = c.queue.Unsteer(id)
 			c.putAdmission(row)
-		default:
-			c.addUserRow(wire.MessageSteer, row, prompt)
-			c.notice(c.Agent + " did not confirm that it got the message above. It will not be sent again.")
+			return
+		}
+		if c.addSteer(row, prompt, told); told != nil {
 			row, _ = c.queue.EndSteer(id, wire.Interrupted)
 			c.completeAside(row)
 		}

@@ -18,7 +18,7 @@ type turn struct {
 // beginTurn starts the next prompt, if one is due. conversation is the agent's
 // id for the one that it will go to, or empty if there is no agent.
 func (s *Session) beginTurn(conversation string) (turn, bool) {
-	for s.m.ctx.Err() == nil {
+	for s.m.ctx.Err() == nil && !s.current().deleted {
 		t, err := s.tryBeginTurn(conversation)
 		if err == nil {
 			return t, t.ctx != nil

@@ -113,6 +113,10 @@ func (a *agent) handle(m message) {
 		a.chunk("agent_message_chunk", "This is a replay.")
 		a.opened(m)
 	case "session/set_mode", "session/set_model":
+		if m.Params.ModelID == "typo" {
+			a.refuse(m, -32602, "No such model")
+			return
+		}
 		a.settings.Store(m.Method, m.Params.ModeID+m.Params.ModelID)
 		a.send(object{"id": m.ID, "result": object{}})
 	case "_session/steering":
