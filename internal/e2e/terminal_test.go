@@ -175,10 +175,10 @@ func TestTailnetWithoutATerminal(t *testing.T) {
 	t.Log("Until it is told not to.")
 	m.Stop()
 	m.Up("--tailnet=false")
-	awaitOutput(t, m, 1, "To pair a phone, run")
+	awaitOutput(t, m, 1, "To pair a phone, start the relay")
 	m.Stop()
 	m.Up()
-	awaitOutput(t, m, 2, "To pair a phone, run")
+	awaitOutput(t, m, 2, "To pair a phone, start the relay")
 }
 
 func TestAuthKey(t *testing.T) {
