@@ -2,7 +2,6 @@ package pairing
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,13 +24,12 @@ const (
 	maxRequestID = 256
 )
 
-var personName = regexp.MustCompile(`^\p{Ll}[\p{Ll}\p{N}._-]{0,31}$|^\p{Lo}[\p{Lo}\p{M}]{0,31}$`)
-
 func (a *Authority) issueCode(issuer api.Caller, req api.CodeRequest) (api.PairingCode, error) {
-	c := credential{Kind: kindCode, Person: cmp.Or(folded(req.Person), api.Owner)}
-	if !personName.MatchString(c.Person) {
-		return api.PairingCode{}, api.InvalidRequest.Errorf("%.80q cannot name a person. Use one word of up to 32 letters and digits.", req.Person)
+	person, err := api.PersonName(cmp.Or(strings.TrimSpace(req.Person), api.Owner))
+	if err != nil {
+		return api.PairingCode{}, err
 	}
+	c := credential{Kind: kindCode, Person: person}
 	// Somebody else gets a shell only if that is spelt out.
 	switch scope := folded(req.Scope); {
 	case scope == api.ScopeAll, scope == "" && c.Person == api.Owner:
@@ -49,8 +47,7 @@ func (a *Authority) issueCode(issuer api.Caller, req api.CodeRequest) (api.Pairi
 		code, ttl, c.Name = newCode(recoveryLength), maxTTL, recoveryName
 	}
 	c.SecretHash = hashCode(code)
-	c, err := a.issue(issuer, c, ttl)
-	if err != nil {
+	if c, err = a.issue(issuer, c, ttl); err != nil {
 		return api.PairingCode{}, err
 	}
 	addresses := a.cfg.Addresses()

@@ -34,6 +34,8 @@ type Addresses struct {
 	// ControlURL and Pin help a desktop to reach Tailnet: a self-hosted control
 	// server, and the hash of the key of a certificate that the user brought.
 	ControlURL, Pin string
+	// AppDomain is a base URL, each of whose subdomains is the origin of the app of that name.
+	AppDomain string
 }
 
 // Proxied reports whether other computers can come through a proxy, which looks like this one.

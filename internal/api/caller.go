@@ -28,9 +28,12 @@ const (
 	Apps            Scope = "apps"
 	Inbox           Scope = "inbox"
 	Persons         Scope = "persons"
+
+	// AppsDrive lets the guest of an app do more than read. Only a link has it.
+	AppsDrive Scope = "apps:drive"
 )
 
-// AllScopes returns every scope.
+// AllScopes returns every scope that a token can have.
 func AllScopes() []Scope {
 	return []Scope{SessionsRead, SessionsDrive, SessionsApprove, Apps, Inbox, Persons}
 }
@@ -53,6 +56,8 @@ type Caller struct {
 	HostID string `json:"host_id,omitempty"`
 	// SessionID is the one session of a guest.
 	SessionID string `json:"session_id,omitempty"`
+	// App is the name of the one app of a guest.
+	App string `json:"app,omitempty"`
 	// Where is From in words, for a desktop's part of the audit log.
 	Where string `json:"where,omitempty"`
 
@@ -86,6 +91,27 @@ func (c Caller) ReachesHost(id string) bool {
 // ReachesSession reports whether c may know of a session.
 func (c Caller) ReachesSession(id string) bool {
 	return c.ReachesHost(HostOf(id)) && (c.Kind != Guest || c.SessionID == id)
+}
+
+// UsesApp reports whether c may send requests to an app on a desktop.
+func (c Caller) UsesApp(hostID string, card AppCard) bool {
+	if c.Kind == Guest {
+		return c.App == card.Name && c.HostID == hostID
+	}
+	return c.Can(Apps) && card.SharedWith(c.Person)
+}
+
+// SharesApps reports whether c may make links to the apps on a desktop.
+func (c Caller) SharesApps(hostID string) bool {
+	return c.Manager || c.Kind == Desktop && c.HostID == hostID
+}
+
+// PersonForApps is who an app is told that c is. No person's name has a colon.
+func (c Caller) PersonForApps() string {
+	if c.Kind == Guest {
+		return "guest:" + c.ID
+	}
+	return c.Person
 }
 
 // Door is the kind of listener that a request came in by.

@@ -79,6 +79,7 @@ type Credential struct {
 
 	// Of links.
 	SessionID   string    `json:"session_id,omitempty"`
+	App         string    `json:"app,omitempty"`
 	Role        string    `json:"role,omitempty"`
 	Reach       Reach     `json:"reach,omitempty"`
 	HasPassword bool      `json:"has_password,omitempty"`

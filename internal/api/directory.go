@@ -76,6 +76,7 @@ type Directory struct {
 	Agents   []Agent   `json:"agents"`
 	Projects []Project `json:"projects"`
 	Sessions []Session `json:"sessions"`
+	Apps     []App     `json:"apps"`
 }
 
 // OwnedID returns the id of something called name on a desktop.

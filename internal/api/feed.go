@@ -16,12 +16,13 @@ const (
 )
 
 // FeedItem is one change to a desktop's part of the directory; one field is
-// set. A feed starts with the catalog and every session, then Synced, which
+// set. A feed starts with the catalog, the apps and every session, then Synced, which
 // means that the desktop has no other session. Changes follow.
 type FeedItem struct {
 	Catalog *Catalog       `json:"catalog,omitempty"`
 	Session *Session       `json:"session,omitempty"`
 	Removed string         `json:"removed,omitempty"` // a session's id
+	Apps    *[]AppCard     `json:"apps,omitempty"`    // all of them
 	Synced  bool           `json:"synced,omitempty"`
 	Audit   *NumberedEntry `json:"audit,omitempty"`
 

@@ -13,7 +13,10 @@ const (
 
 // LinkRequest asks for a guest link. Zero fields take their defaults.
 type LinkRequest struct {
-	SessionID  string  `json:"session_id"`
+	// One of these is set.
+	SessionID string `json:"session_id"`
+	App       string `json:"app,omitempty"`
+
 	Role       string  `json:"role,omitempty"`
 	TTLSeconds float64 `json:"ttl_seconds,omitempty"`
 	Password   string  `json:"password,omitempty"`
@@ -33,6 +36,7 @@ type GuestToken struct {
 	IssuedToken
 	HostID        string    `json:"host_id"`
 	SessionID     string    `json:"session_id"`
+	App           string    `json:"app,omitempty"`
 	Role          string    `json:"role"`
 	LinkExpiresAt time.Time `json:"link_expires_at"`
 }

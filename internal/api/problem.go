@@ -50,6 +50,10 @@ const (
 	RateLimited        Code = "rate_limited"
 	Internal           Code = "internal"
 	HostOffline        Code = "host_offline"
+	AppDown            Code = "app_down"
+	NameTaken          Code = "name_taken"
+	AppLoop            Code = "app_loop"
+	OutcomeUnknown     Code = "outcome_unknown"
 )
 
 var statuses = map[Code]int{
@@ -79,6 +83,10 @@ var statuses = map[Code]int{
 	RateLimited:        http.StatusTooManyRequests,
 	Internal:           http.StatusInternalServerError,
 	HostOffline:        http.StatusServiceUnavailable,
+	AppDown:            http.StatusBadGateway,
+	NameTaken:          http.StatusConflict,
+	AppLoop:            http.StatusLoopDetected,
+	OutcomeUnknown:     http.StatusBadGateway,
 }
 
 // Errorf returns a problem of this kind. Its detail should name the cause
