@@ -19,7 +19,7 @@ type pipe struct {
 }
 
 func (p *pipe) Open(ctx context.Context) (net.Conn, error) {
-	near, far := net.Pipe()
+	near, far := newPipeEnds()
 	select {
 	case p.streams <- far:
 		return near, nil
@@ -47,3 +47,23 @@ func (p *pipe) Close() error {
 }
 
 func (p *pipe) Addr() net.Addr { return &net.UnixAddr{Net: "pipe", Name: "tunnel"} }
+
+// pipeEnd is one end of a stream within the process.
+type pipeEnd struct {
+	net.Conn
+	handed     chan net.Conn // see Splice
+	closed     chan struct{} // once either end is
+	markClosed func()
+}
+
+func newPipeEnds() (near, far *pipeEnd) {
+	a, b := net.Pipe()
+	handed, closed := make(chan net.Conn), make(chan struct{})
+	markClosed := sync.OnceFunc(func() { close(closed) })
+	return &pipeEnd{a, handed, closed, markClosed}, &pipeEnd{b, handed, closed, markClosed}
+}
+
+func (e *pipeEnd) Close() error {
+	e.markClosed()
+	return e.Conn.Close()
+}

@@ -1,0 +1,126 @@
+package tunnel
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+)
+
+// A spliced stream begins as a request, and then carries the bytes of a
+// connection that the desktop has made. Requests on it are parsed once, by the
+// relay, and can reach nothing but what it was opened for.
+
+const (
+	spliceProtocol = "tailgate-splice"
+	maxRefusal     = 16 << 10
+)
+
+// Connect sends a request that the desktop answers with Splice, and returns
+// the connection. A refusal is returned as an *api.Problem.
+func Connect(link Link, req *http.Request) (net.Conn, error) {
+	conn, err := link.Open(req.Context())
+	if err != nil {
+		return nil, err
+	}
+	stop := context.AfterFunc(req.Context(), func() { _ = conn.Close() })
+	err = askSplice(conn, req)
+	if !stop() {
+		err = req.Context().Err()
+	}
+	if end, ok := conn.(*pipeEnd); ok && err == nil {
+		select {
+		case backend := <-end.handed:
+			_ = conn.Close()
+			return backend, nil
+		case <-req.Context().Done():
+			err = req.Context().Err()
+		}
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func askSplice(conn net.Conn, req *http.Request) error {
+	req.Header.Set("Connection", "Upgrade")
+	req.Header.Set("Upgrade", spliceProtocol)
+	if err := req.Write(conn); err != nil {
+		return err
+	}
+	// The buffer swallows nothing: no server speaks before it is spoken to.
+	resp, err := http.ReadResponse(bufio.NewReaderSize(io.LimitReader(conn, maxRefusal), 512), req) //nolint:bodyclose // Closing the stream does it.
+	if err != nil || resp.StatusCode == http.StatusSwitchingProtocols {
+		return err
+	}
+	if err := httpx.Decode(resp, nil); err != nil {
+		return err
+	}
+	return fmt.Errorf("the desktop answered %d", resp.StatusCode)
+}
+
+// Splice answers a request from Connect with backend, which it then owns. It
+// returns when either side ends. Within one process it hands backend over whole.
+func Splice(w http.ResponseWriter, r *http.Request, backend net.Conn) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		_ = backend.Close()
+		return
+	}
+	defer conn.Close()
+	_, err = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+spliceProtocol+"\r\n\r\n")
+	if end, ok := conn.(*pipeEnd); ok && err == nil && end.hand(backend) {
+		return
+	}
+	hangUp := func() { _, _ = backend.Close(), conn.Close() }
+	defer context.AfterFunc(r.Context(), hangUp)()
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		defer hangUp()
+		// A server that refuses an upload stops reading it, and its answer must still get out.
+		if pump(backend, conn) != nil {
+			_ = pump(io.Discard, conn)
+		}
+	}()
+	_ = pump(conn, backend)
+	hangUp()
+	<-sent
+}
+
+// hand gives the other end a connection, unless that end hangs up first.
+func (e *pipeEnd) hand(backend net.Conn) bool {
+	select {
+	case e.handed <- backend:
+		return true
+	case <-e.closed:
+		return false
+	}
+}
+
+// pump copies until src ends, and reports only a failure to write. Its buffer
+// is small while the connection idles or chats, and large while it is full.
+func pump(dst io.Writer, src io.Reader) error {
+	const smallBuffer, largeBuffer = 4 << 10, 256 << 10
+	buf := make([]byte, smallBuffer)
+	for {
+		n, readErr := src.Read(buf)
+		if n > 0 {
+			if _, err := dst.Write(buf[:n]); err != nil {
+				return err
+			}
+		}
+		if readErr != nil {
+			return nil //nolint:nilerr // However src ends, the HTTP that it carried says whether it was whole.
+		}
+		if n == len(buf) && n < largeBuffer {
+			buf = make([]byte, 4*n)
+		}
+	}
+}
