@@ -3,7 +3,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,13 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/tomlfile"
 )
 
 const (
@@ -79,37 +75,19 @@ func read(dir home.Dir) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the config: %w; check its permissions, or set TAILGATE_HOME to a folder of your own", err)
 	}
-	doc, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return doc, err
+	return tomlfile.UTF8(raw)
 }
 
 func parse(dir home.Dir, doc []byte) (Config, error) {
 	var c Config
 	path := dir.Path(fileName)
-	if err := toml.NewDecoder(bytes.NewReader(doc)).DisallowUnknownFields().Decode(&c); err != nil {
-		return Config{}, explain(path, doc, err)
+	if err := tomlfile.Decode(path, doc, &c); err != nil {
+		return Config{}, err
 	}
 	if err := c.normalize(dir); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
-}
-
-func explain(path string, doc []byte, err error) error {
-	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := missing.Errors[0]
-		line, _ := first.Position()
-		return fmt.Errorf("%s, line %d: unknown key %q; the keys here are %s", path, line,
-			strings.Join(first.Key(), "."), strings.Join(keysBeside(first.Key()), ", "))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		if lines := bytes.Split(doc, []byte("\n")); line <= len(lines) && bytes.ContainsAny(lines[line-1], "\u00A0“”‘’") {
-			return fmt.Errorf("%s, line %d: it has a non-breaking space or a curly quote, as pasted from a web page; type it again", path, line)
-		}
-		return fmt.Errorf("%s, line %d: %s; correct that line", path, line, describe(bad))
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 func (c *Config) normalize(dir home.Dir) (err error) {

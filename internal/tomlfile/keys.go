@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"fmt"
@@ -8,12 +8,14 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// follow walks key down the Config type. It returns the type at the last
+// follow walks key down the type t. It returns the type at the last
 // part that exists, and whether that was all of them.
-func follow(key toml.Key) (t reflect.Type, whole bool) {
-	t = reflect.TypeFor[Config]()
+func follow(t reflect.Type, key toml.Key) (_ reflect.Type, whole bool) {
 parts:
 	for _, part := range key {
+		if t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
 		if t.Kind() == reflect.Map {
 			t = t.Elem()
 			continue
@@ -37,9 +39,9 @@ func keyOf(field reflect.StructField) string {
 }
 
 // keysBeside returns the keys that would be right where an unknown one stands.
-func keysBeside(unknown toml.Key) []string {
+func keysBeside(root reflect.Type, unknown toml.Key) []string {
 	var keys []string
-	if t, _ := follow(unknown); t.Kind() == reflect.Struct {
+	if t, _ := follow(root, unknown); t.Kind() == reflect.Struct {
 		for field := range t.Fields() {
 			keys = append(keys, keyOf(field))
 		}
@@ -49,18 +51,21 @@ func keysBeside(unknown toml.Key) []string {
 
 // describe says what is wrong with a line in the terms of the file, where the
 // parser would name Go types.
-func describe(bad *toml.DecodeError) string {
+func describe(root reflect.Type, bad *toml.DecodeError) string {
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
-	t, whole := follow(bad.Key())
+	t, whole := follow(root, bad.Key())
 	if !whole || len(bad.Key()) == 0 || !strings.HasPrefix(message, "cannot ") {
 		return message
 	}
 	want := map[reflect.Kind]string{
 		reflect.String: "a string in quotes",
 		reflect.Bool:   "true or false",
-		reflect.Slice:  `a list, such as ["my-agent", "--acp"]`,
+		reflect.Slice:  `a list, such as ["one", "two"]`,
 		reflect.Map:    "a table",
 		reflect.Struct: "a table",
+	}
+	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
+		want[reflect.Slice] = "a list of tables, each in { }"
 	}
 	return fmt.Sprintf("%q must be %s", strings.Join(bad.Key(), "."), want[t.Kind()])
 }
