@@ -30,6 +30,16 @@ type Process struct {
 
 // Start runs command in dir, with env as its whole environment.
 func Start(command []string, dir string, env []string) (*Process, error) {
+	return start(command, dir, env, nil)
+}
+
+// StartConfined is Start for a child that must keep within bounds, where the
+// system can see to that. Its standard error is part of Stdout.
+func StartConfined(command []string, dir string, env []string, bounds Bounds) (*Process, error) {
+	return start(command, dir, env, &bounds)
+}
+
+func start(command []string, dir string, env []string, bounds *Bounds) (*Process, error) {
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -46,7 +56,13 @@ func Start(command []string, dir string, env []string) (*Process, error) {
 	p.cmd = exec.Command(command[0], command[1:]...) //nolint:noctx // Stop ends it, and more gently than a context would.
 	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = dir, env, isolated()
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childIn, childOut, &p.stderr, exitGrace/4
-	if err := p.cmd.Start(); err != nil {
+	if bounds == nil {
+		err = p.cmd.Start()
+	} else {
+		p.cmd.Stderr = childOut
+		err = bounds.start(p.cmd, p.exited)
+	}
+	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
 	go func() {
@@ -85,6 +101,18 @@ func (p *Process) Stop() {
 	<-p.exited
 	_ = p.stdout.Close()
 }
+
+// Terminate tells the child to exit, for one that does not watch its standard input. Stop must follow.
+func (p *Process) Terminate() {
+	select {
+	case <-p.exited:
+	default:
+		terminateGroup(p.cmd.Process)
+	}
+}
+
+// Exited is closed once the child is gone.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Exit returns how a stopped child ended, and the end of its standard error.
 func (p *Process) Exit() (status, stderr string) {
