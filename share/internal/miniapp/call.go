@@ -1,0 +1,206 @@
+package miniapp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+)
+
+const (
+	// callsKept is a day longer than a relay holds a call.
+	callsKept     = 8 * 24 * time.Hour
+	maxAnswerBody = 1 << 20
+)
+
+var (
+	// ErrLater means that nothing was sent to the backend, so the call may be made again.
+	ErrLater = errors.New("the app cannot take the call now")
+	// ErrUnknown means that the call was cut short, and may or may not have had its effect.
+	ErrUnknown = errors.New("the call was cut short, and will not be repeated")
+)
+
+// Call is a request to a queued route.
+type Call struct {
+	Key, Person, Method, URI, ContentType string
+
+	Body []byte
+}
+
+// Answer is what a backend said to a Call.
+type Answer struct {
+	Status      int
+	ContentType string
+	Body        []byte // dropped if it is over 1 MiB
+}
+
+type callID struct{ app, key string }
+
+// Call runs a queued call at most once for its key; the same key again gets
+// the same outcome. Its error is ErrLater, ErrUnknown or an *api.Problem. Once
+// the call is sent, the end of ctx does not cut it short.
+func (h *Host) Call(ctx context.Context, app string, call Call) (Answer, error) {
+	id := callID{app, call.Key}
+	over, err := h.claim(ctx, id)
+	if err != nil {
+		return Answer{}, later(err)
+	}
+	defer over()
+	if answer, found, err := h.recorded(id); found {
+		return answer, err
+	} else if err != nil {
+		return Answer{}, later(err)
+	}
+
+	a, err := h.deployed(app)
+	if err != nil {
+		return Answer{}, err
+	}
+	if err := call.check(a.current()); err != nil {
+		return Answer{}, err
+	}
+	var changing bool
+	if a.locked(func() { changing = a.changing }); changing {
+		return Answer{}, later(errors.New("it is being deployed"))
+	}
+	b, done, err := a.use(ctx, forCall)
+	if err != nil {
+		return Answer{}, later(err)
+	}
+	defer done()
+	if err := call.check(b.release); err != nil { // a deploy may have come between
+		return Answer{}, err
+	}
+	return h.run(ctx, b, id, call)
+}
+
+// later does not wrap its cause, which must not pass for a refusal.
+func later(cause error) error { return fmt.Errorf("%w: %s", ErrLater, cause.Error()) }
+
+func (c Call) check(r *release) error {
+	if c.Key == "" || strings.ContainsFunc(c.Key+c.Person+c.ContentType, unicode.IsControl) {
+		return api.InvalidRequest.Errorf("A queued call needs a key, and headers of plain text.")
+	}
+	u, err := url.ParseRequestURI(c.URI)
+	if err != nil || r == nil || !strings.HasPrefix(c.URI, "/") || strings.Contains(c.URI, " ") || !underAPI(u) ||
+		strings.Count(u.EscapedPath(), "/") != strings.Count(u.Path, "/") || r.manifest.Routes[c.Method+" "+u.Path] != "queued" {
+		return api.Forbidden.Errorf("%.10s %.200q is not a queued route of this version of the app.", c.Method, c.URI)
+	}
+	return nil
+}
+
+func (h *Host) run(ctx context.Context, b *backend, id callID, call Call) (Answer, error) {
+	sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.waits.call)
+	defer cancel()
+	req, err := http.NewRequestWithContext(sending, call.Method, "http://localhost"+call.URI, bytes.NewReader(call.Body))
+	if err != nil {
+		return Answer{}, api.InvalidRequest.Errorf("The call is not a valid request.")
+	}
+	req.Header.Set("Idempotency-Key", call.Key)
+	req.Header.Set(api.PersonHeader, call.Person)
+	if call.ContentType != "" {
+		req.Header.Set("Content-Type", call.ContentType)
+	}
+	// Connected before the key is recorded, so that a backend which has just died costs the call nothing.
+	conn, err := b.dial(ctx)
+	if err != nil {
+		return Answer{}, later(err)
+	}
+	defer conn.Close()
+	now := sqlite.Now()
+	err = h.cfg.DB.Write(forgetOldCalls(), sqlite.SQL(`INSERT INTO miniapp_calls (app, key, at) VALUES (?, ?, ?)`, id.app, id.key, sqlite.Time(&now)))
+	if err != nil {
+		return Answer{}, later(err)
+	}
+	answer, err := exchange(conn, req)
+	if err != nil {
+		b.app.log.notef("the queued call %s %s was cut short, and will not be repeated: %v", call.Method, req.URL.Path, err)
+		return Answer{}, ErrUnknown
+	}
+	b.answered()
+	err = h.cfg.DB.Write(sqlite.SQL(`UPDATE miniapp_calls SET status = ?, content_type = ?, body = ? WHERE app = ? AND key = ?`,
+		answer.Status, answer.ContentType, answer.Body, id.app, id.key))
+	if err != nil {
+		h.cfg.Log.Error("cannot record the answer to a queued call", "app", id.app, "err", err)
+	}
+	return answer, nil
+}
+
+// exchange keeps to one connection. Given a pool, net/http would send a
+// request that has an Idempotency-Key again when its connection broke.
+func exchange(conn net.Conn, req *http.Request) (Answer, error) {
+	once := &http.Transport{
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableKeepAlives: true, DisableCompression: true,
+	}
+	resp, err := once.RoundTrip(req)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBody+1))
+	if len(body) > maxAnswerBody {
+		return Answer{Status: resp.StatusCode}, nil
+	}
+	return Answer{resp.StatusCode, resp.Header.Get("Content-Type"), body}, err
+}
+
+// Recall says what became of a key, without running anything. It waits for a
+// call that is under way. One that was cut short is found, with ErrUnknown.
+func (h *Host) Recall(app, key string) (answer Answer, found bool, err error) {
+	id := callID{app, key}
+	over, err := h.claim(h.life, id)
+	if err != nil {
+		return Answer{}, false, later(err)
+	}
+	defer over()
+	return h.recorded(id)
+}
+
+// claim waits until nobody else is busy with a call, and keeps them off until over is called.
+func (h *Host) claim(ctx context.Context, id callID) (over func(), err error) {
+	for {
+		h.mu.Lock()
+		other, busy := h.running[id]
+		if !busy {
+			h.running[id] = make(chan struct{})
+		}
+		h.mu.Unlock()
+		if !busy {
+			return func() {
+				h.mu.Lock()
+				defer h.mu.Unlock()
+				close(h.running[id])
+				delete(h.running, id)
+			}, nil
+		}
+		select {
+		case <-other:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (h *Host) recorded(id callID) (Answer, bool, error) {
+	answer, found, err := sqlite.One(h.cfg.DB, sqlite.SQL(`SELECT status, content_type, body FROM miniapp_calls WHERE app = ? AND key = ?`, id.app, id.key),
+		func(a *Answer) []any { return []any{&a.Status, &a.ContentType, &a.Body} })
+	if found && answer.Status == 0 {
+		err = ErrUnknown
+	}
+	return answer, found, err
+}
+
+func forgetOldCalls() sqlite.Statement {
+	return sqlite.SQL(`DELETE FROM miniapp_calls WHERE at < ?`, time.Now().Add(-callsKept).UnixMilli())
+}

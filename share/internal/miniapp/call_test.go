@@ -1,0 +1,91 @@
+package miniapp
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+)
+
+func (d *desktop) call(key, uri string) (Answer, error) {
+	return d.Call(d.t.Context(), "demo", Call{Key: key, Person: "sam", Method: http.MethodPost, URI: uri, ContentType: "text/plain", Body: []byte(key)})
+}
+
+func TestCallRunsOnce(t *testing.T) {
+	d := newDesktop(t, "home")
+	d.mustDeploy("1.0.0", "")
+	check := func() {
+		if answer, err := d.call("a", "/api/add?x=1"); err != nil || answer.Status != http.StatusCreated || string(answer.Body) != "1 a sam" {
+			t.Errorf("got %d %q, %v", answer.Status, answer.Body, err)
+		}
+	}
+	var senders sync.WaitGroup
+	for range 5 {
+		senders.Go(check)
+	}
+	senders.Wait()
+	d.restart()
+	check()
+	if answer, found, err := d.Recall("demo", "a"); !found || err != nil || string(answer.Body) != "1 a sam" {
+		t.Errorf("recalled %q, %v, %v", answer.Body, found, err)
+	}
+	if answer, err := d.call("b", "/api/add?big"); err != nil || answer.Status != http.StatusCreated || len(answer.Body) > 0 {
+		t.Errorf("a big answer gave %d with %d bytes, %v", answer.Status, len(answer.Body), err)
+	}
+	for _, uri := range []string{"/api/try", "/api/add/", "/api/try/../add", "/api%2Fadd", "http://other/api/add", "//other/api/add", "/api/add?a b"} {
+		if _, err := d.call("c", uri); api.CodeOf(err) != api.Forbidden {
+			t.Errorf("%s: %v", uri, err)
+		}
+	}
+	d.expect("1.0.0 a b")
+
+	must(t, d.cfg.DB.Write(sqlite.SQL(`UPDATE miniapp_calls SET at = at - ? WHERE key = 'a'`, callsKept.Milliseconds())))
+	d.restart()
+	_, old, _ := d.Recall("demo", "a")
+	if _, recent, _ := d.Recall("demo", "b"); old || !recent {
+		t.Errorf("the old record is kept: %v; the recent one: %v", old, recent)
+	}
+}
+
+func TestCallCutShortIsNeverRepeated(t *testing.T) {
+	d := newDesktop(t, "home")
+	d.mustDeploy("1.0.0", "")
+	d.waits.call = time.Second
+	for range 2 {
+		for _, how := range []string{"stall", "crash"} {
+			if _, err := d.call(how, "/api/add?"+how); !errors.Is(err, ErrUnknown) {
+				t.Errorf("%s: %v", how, err)
+			}
+		}
+		d.restart()
+	}
+	if _, found, err := d.Recall("demo", "crash"); !found || !errors.Is(err, ErrUnknown) {
+		t.Errorf("recalled %v, %v", found, err)
+	}
+	d.expect("1.0.0 stall crash")
+}
+
+func TestCallThatWasNotSentMayBeMadeAgain(t *testing.T) {
+	d := newDesktop(t, "home")
+	d.write("1.0.0", "[needs]\nsecrets = ['BROKEN']", `if (Deno.env.get("BROKEN") === "yes") Deno.exit(1);`)
+	must(t, d.tryDeploy())
+	must(t, d.app("demo").change(context.Background(), func() error {
+		if _, err := d.call("a", "/api/add"); !errors.Is(err, ErrLater) {
+			t.Errorf("during a deploy: %v", err)
+		}
+		return nil
+	}))
+	must(t, d.setSecret(t.Context(), api.SecretRequest{Name: "demo", Key: "BROKEN", Value: "yes"}))
+	if _, err := d.call("a", "/api/add"); !errors.Is(err, ErrLater) {
+		t.Errorf("with a backend that cannot start: %v", err)
+	}
+	must(t, d.setSecret(t.Context(), api.SecretRequest{Name: "demo", Key: "BROKEN", Value: "no"}))
+	_, err := d.call("a", "/api/add")
+	must(t, err)
+	d.expect("1.0.0 a")
+}
