@@ -28,6 +28,7 @@ const (
 	ownDrive  = managers + "friend host drive-token "
 	approvers = managers + "friend host approve-token "
 	known     = readers + "other-host partner apps-token "
+	inboxes   = "owner friend partner apps-token "
 	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver nobody revoked "
 	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
 )
@@ -53,6 +54,17 @@ var routeAccess = map[string]string{
 	"GET /v1/held":         ownDrive + "other-host driver funnel-driver",
 	"GET /v1/held/{id}":    ownDrive + "other-host driver funnel-driver",
 	"DELETE /v1/held/{id}": ownDrive + "other-host driver funnel-driver",
+
+	"GET /v1/inbox":                inboxes + "desk",
+	"POST /v1/inbox":               inboxes + "desk host other-host admin-host",
+	"POST /v1/inbox/read":          inboxes + "desk",
+	"PUT /v1/inbox/presence":       inboxes + "desk",
+	"GET /v1/push/key":             inboxes + "desk",
+	"GET /v1/push/subscription":    inboxes,
+	"PUT /v1/push/subscription":    inboxes,
+	"DELETE /v1/push/subscription": inboxes,
+	"POST /v1/push/test":           inboxes,
+	"GET /v1/push/subscriptions":   admins,
 
 	"POST /v1/pairing-codes":  managers,
 	"GET /v1/devices":         managers,

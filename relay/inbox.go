@@ -44,14 +44,6 @@ func (r *Relay) sessionReaders() []string {
 	return persons
 }
 
-// followCard keeps the inbox in step with an item of the feed that the directory has accepted.
-func (r *Relay) followCard(item api.FeedItem, unlisted []string) {
-	r.inbox.Forget(unlisted)
-	if card := item.Session; card != nil && item.Catalog == nil && card.State != api.Waiting {
-		r.inbox.CloseAsks(card.ID)
-	}
-}
-
 func inboxEvents(watcher *push.Watcher) (events []directory.Event) {
 	watcher.Take(func(name string, data any) { events = append(events, directory.Event{Name: name, Data: data}) })
 	return events

@@ -28,6 +28,8 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 	defer credentials.Close()
 	requests := r.held.Watch()
 	defer requests.Close()
+	messages := r.inbox.Watch(caller)
+	defer messages.Close()
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 
@@ -53,6 +55,8 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 					events = append(events, directory.Event{Name: "held", Data: h})
 				}
 			}
+		case <-messages.Ready:
+			events = inboxEvents(messages)
 		case <-ping.C:
 			events = []directory.Event{{Name: "ping", Data: struct{}{}}}
 		case <-req.Context().Done():

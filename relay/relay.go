@@ -18,17 +18,22 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/version"
 	"github.com/tailgate-dev/tailgate/pairing"
+	"github.com/tailgate-dev/tailgate/push"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
 	"github.com/tailgate-dev/tailgate/relay/internal/held"
 )
 
-// Config is what a Relay needs. Every field is required.
+// Config is what a Relay needs.
 type Config struct {
 	// Dir is the folder for the relay's database.
 	Dir string
 	// Addresses returns the addresses that the relay is reachable at now.
 	Addresses func() api.Addresses
 	Log       *slog.Logger
+	// PushSubject, if set, is how push services can reach the owner.
+	PushSubject string
+	// PushAllow names the origins of push services that need not be public.
+	PushAllow []string
 }
 
 // Relay serves the HTTP API and the web app.
@@ -38,6 +43,7 @@ type Relay struct {
 	authority *pairing.Authority
 	directory *directory.Directory
 	held      *held.Office
+	inbox     *push.Inbox
 	desktops  desktops
 	mux       *http.ServeMux
 	errands   sync.WaitGroup // each ends when its desktop disconnects
@@ -65,6 +71,12 @@ func Open(cfg Config) (*Relay, error) {
 		r.directory.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	if err = r.openInbox(); err != nil {
+		r.held.Close()
+		r.authority.Close()
+		r.directory.Close()
+		return nil, errors.Join(err, db.Close())
+	}
 	r.forgetRemovedHosts() // in case the last run ended before it had
 	r.mux = r.newMux()
 	return r, nil
@@ -73,6 +85,7 @@ func Open(cfg Config) (*Relay, error) {
 // Close releases the relay's state. Its requests and desktops must have ended.
 func (r *Relay) Close() error {
 	r.errands.Wait()
+	r.inbox.Close()
 	r.held.Close()
 	r.directory.Close()
 	r.authority.Close()
@@ -92,7 +105,7 @@ func (r *Relay) Dependants() []api.Credential {
 func (r *Relay) routes() []httpx.Route {
 	readers, drivers := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
-	return slices.Concat(r.authority.Routes(), []httpx.Route{
+	return slices.Concat(r.authority.Routes(), r.inbox.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
 		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},

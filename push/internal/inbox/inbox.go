@@ -46,7 +46,9 @@ func ReaderOf(caller api.Caller) Reader {
 }
 
 // Sees reports whether the reader may know of a message.
-func (r Reader) Sees(key Key) bool { return key.Person == r.Person && (r.Sessions || key.SessionID == "") }
+func (r Reader) Sees(key Key) bool {
+	return key.Person == r.Person && (r.Sessions || key.SessionID == "")
+}
 
 // where is Sees in SQL. It takes the person.
 func (r Reader) where() string {

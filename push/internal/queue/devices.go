@@ -147,6 +147,8 @@ func (q *Queue) Statuses() []api.PushStatus {
 		status.Endpoint = ""
 		all = append(all, status)
 	}
-	slices.SortFunc(all, func(a, b api.PushStatus) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.DeviceID, b.DeviceID)) })
+	slices.SortFunc(all, func(a, b api.PushStatus) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.DeviceID, b.DeviceID))
+	})
 	return all
 }

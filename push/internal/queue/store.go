@@ -137,7 +137,9 @@ func (j *journal) add(statements ...sqlite.Statement) {
 }
 
 // write stores statements now, after all that was added before.
-func (j *journal) write(statements ...sqlite.Statement) error { return j.commit(j.db.Write, statements) }
+func (j *journal) write(statements ...sqlite.Statement) error {
+	return j.commit(j.db.Write, statements)
+}
 
 func (j *journal) commit(store func(...sqlite.Statement) error, more []sqlite.Statement) error {
 	j.committing.Lock()

@@ -78,7 +78,9 @@ func New(cfg Config) (*Sender, error) {
 	s := &Sender{guard: guard{allowed, net.DefaultResolver.LookupNetIP, (&net.Dialer{Timeout: dialTimeout}).DialContext}}
 	// No proxy: it would resolve names out of the guard's sight.
 	s.transport = &http.Transport{
-		DialContext:       func(ctx context.Context, network, address string) (net.Conn, error) { return s.guard.dialContext(ctx, network, address) },
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return s.guard.dialContext(ctx, network, address)
+		},
 		ForceAttemptHTTP2: true, MaxIdleConnsPerHost: MaxCalls, IdleConnTimeout: time.Minute,
 		TLSHandshakeTimeout: callTimeout, MaxResponseHeaderBytes: 64 << 10,
 		// After a laptop's sleep, a connection that has died would otherwise be used again and again.
