@@ -92,6 +92,9 @@ func (a *Authority) Refused(caller api.Caller, route string, why error) {
 	a.audit.paced(refusalsBook, sourceKey(caller.From), caller.Did(api.ActionRefused, "", strings.TrimSpace(string(api.CodeOf(why))+" "+route)))
 }
 
+// Record adds a change that a caller has made on the relay.
+func (a *Authority) Record(entry api.AuditEntry) { a.audit.change(entry) }
+
 // Audited returns the number of the last entry that a desktop has reported.
 func (a *Authority) Audited(hostID string) int64 { return a.audit.last(hostID) }
 

@@ -37,6 +37,7 @@ type credential struct {
 	Admin      bool
 	Reach      api.Reach
 	Unshares   int64
+	Port       int
 	Password   string
 	SecretHash string
 	RedeemedAs string
@@ -51,13 +52,13 @@ func (c *credential) fields() []any {
 	return []any{
 		&c.ID, &c.Kind, &c.Name, &c.Person, sqlite.JSON(&c.Scopes), &c.Issuer, &c.NodeID, &c.NodeName,
 		&c.Subject, &c.Admin, &c.Reach, &c.Unshares, &c.Password, &c.SecretHash, &c.RedeemedAs, &c.Attempt,
-		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt),
+		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt), &c.Port,
 	}
 }
 
 const columns = `id, kind, name, person, scopes, issuer, node_id, node_name,
 	subject, admin, reach, unshares, password, secret_hash, redeemed_as, attempt,
-	created_at, expires_at, last_used_at, revoked_at`
+	created_at, expires_at, last_used_at, revoked_at, port`
 
 func loadCredentials(db *sqlite.DB) ([]credential, error) {
 	return sqlite.All(db, sqlite.SQL(`SELECT `+columns+` FROM credentials`), (*credential).fields)
@@ -128,7 +129,9 @@ func (c *credential) caller(from api.Source) api.Caller {
 	case api.Desktop:
 		caller.HostID, caller.Manager, caller.Admin = c.Subject, c.Admin, c.Admin
 	case api.Guest:
-		caller.HostID, caller.SessionID = api.HostOf(c.Subject), c.Subject
+		if caller.HostID, caller.App = api.HostOf(c.Subject), c.app(); caller.App == "" {
+			caller.SessionID = c.Subject
+		}
 	default:
 	}
 	return caller

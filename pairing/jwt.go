@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -13,7 +15,12 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 )
 
-const audience = "tailgate"
+const (
+	audience = "tailgate"
+	// maxVerified is how many tokens are remembered, since checking a signature
+	// takes longer than all the rest of a request to an app.
+	maxVerified = 4096
+)
 
 // signer makes and checks JWTs. One says only which credential it stands for:
 // rights are looked up on each use, so that a change to them needs no new token.
@@ -21,9 +28,12 @@ type signer struct {
 	private ed25519.PrivateKey
 	public  ed25519.PublicKey
 	issuer  string
+
+	mu       sync.RWMutex
+	verified map[string]claims // by token
 }
 
-func loadSigner(db *sqlite.DB) (signer, error) {
+func loadSigner(db *sqlite.DB) (*signer, error) {
 	seed, found, err := sqlite.One(db, sqlite.SQL(`SELECT seed FROM signing_key`), sqlite.Column[[]byte])
 	if err == nil && !found {
 		seed = make([]byte, ed25519.SeedSize)
@@ -32,14 +42,14 @@ func loadSigner(db *sqlite.DB) (signer, error) {
 		err = db.Append(sqlite.SQL(`INSERT INTO signing_key VALUES (?)`, seed))
 	}
 	if err != nil {
-		return signer{}, err
+		return nil, err
 	}
 	if len(seed) != ed25519.SeedSize {
-		return signer{}, errors.New("it is damaged; restore the database from a backup")
+		return nil, errors.New("it is damaged; restore the database from a backup")
 	}
 	private := ed25519.NewKeyFromSeed(seed)
 	public := ed25519.PublicKey(private[ed25519.SeedSize:])
-	return signer{private, public, "tailgate:" + hex.EncodeToString(public[:8])}, nil
+	return &signer{private: private, public: public, issuer: "tailgate:" + hex.EncodeToString(public[:8]), verified: map[string]claims{}}, nil
 }
 
 type claims struct {
@@ -50,7 +60,11 @@ type claims struct {
 
 // sign returns a token for a credential. A JWT counts whole seconds, so its
 // own expiry is rounded up.
-func (s signer) sign(id, guestName string, expires time.Time) (api.IssuedToken, error) {
+func (s *signer) sign(id, guestName string, expires time.Time) (api.IssuedToken, error) {
+	return s.signFor(audience, id, guestName, expires)
+}
+
+func (s *signer) signFor(audience, id, guestName string, expires time.Time) (api.IssuedToken, error) {
 	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims{Name: guestName, RegisteredClaims: jwt.RegisteredClaims{
 		Issuer:    s.issuer,
 		Audience:  jwt.ClaimStrings{audience},
@@ -61,8 +75,11 @@ func (s signer) sign(id, guestName string, expires time.Time) (api.IssuedToken, 
 	return api.IssuedToken{Token: token, ExpiresAt: expires}, err
 }
 
-// verify returns what token says, if it is genuine and in date.
-func (s signer) verify(token string, from api.Source) (claims, error) {
+// verify returns what token says, if it is genuine, in date and meant for audience.
+func (s *signer) verify(token, audience string, from api.Source) (claims, error) {
+	if said, ok := s.recall(token); ok && said.Audience[0] == audience && time.Now().Before(said.ExpiresAt.Time) {
+		return said, nil
+	}
 	var said claims
 	_, err := jwt.ParseWithClaims(token, &said, func(*jwt.Token) (any, error) { return s.public, nil },
 		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}),
@@ -73,7 +90,29 @@ func (s signer) verify(token string, from api.Source) (claims, error) {
 	case err != nil:
 		return claims{}, errNotIssued(from)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.verified) >= maxVerified {
+		clear(s.verified)
+	}
+	s.verified[strings.Clone(token)] = said
 	return said, nil
+}
+
+func (s *signer) recall(token string) (claims, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	said, ok := s.verified[token]
+	return said, ok
+}
+
+// claimsOurs reports whether a token names this relay as its issuer, truly or not.
+func (s *signer) claimsOurs(token string) bool {
+	said, ok := s.recall(token)
+	if !ok {
+		_, _, _ = jwt.NewParser().ParseUnverified(token, &said) // what is no JWT names none
+	}
+	return said.Issuer == s.issuer
 }
 
 func errNotIssued(from api.Source) error {

@@ -18,6 +18,8 @@ const (
 	defaultLinkTTL = time.Hour
 	// maxVisits is how many requests and streams one link may have open.
 	maxVisits = 64
+	// A page of an app makes many requests at once.
+	maxAppVisits = 256
 	// maxPasswordGuesses is for each link in each failureWindow, from all sources together.
 	maxPasswordGuesses = 10
 )
@@ -37,18 +39,22 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 	if req.Private && address.Reach == api.ReachPublic {
 		return api.Credential{}, api.InvalidRequest.Errorf("A private link needs the tailnet here: on its other address, this relay cannot tell who is outside.")
 	}
-	c := credential{Kind: api.Guest, Name: "Guest link", Subject: strings.TrimSpace(req.SessionID), Reach: address.Reach, SecretHash: hash(secret)}
-	switch cmp.Or(folded(req.Role), api.RoleView) {
-	case api.RoleView:
-		c.Scopes = []api.Scope{api.SessionsRead}
-	case api.RoleDrive:
-		c.Scopes = []api.Scope{api.SessionsRead, api.SessionsDrive}
+	c := credential{Kind: api.Guest, Name: "Guest link", Reach: address.Reach, SecretHash: hash(secret)}
+	a.linking.Lock()
+	defer a.linking.Unlock()
+	switch role := cmp.Or(folded(req.Role), api.RoleView); {
+	case role != api.RoleView && role != api.RoleDrive:
+		err = api.InvalidRequest.Errorf("%.80q is not a role. Choose view or drive.", req.Role)
+	case req.App != "" && req.SessionID != "":
+		err = api.InvalidRequest.Errorf(`A link leads to one thing. Send "session_id" or "app".`)
+	case req.App != "":
+		defer a.RevokeOutdatedAppLinks() // the app may go while its link is saved
+		err = a.aimAtApp(&c, issuer, req.App, role == api.RoleDrive)
 	default:
-		return api.Credential{}, api.InvalidRequest.Errorf("%.80q is not a role. Choose view or drive.", req.Role)
+		err = a.aimAtSession(&c, issuer, req.SessionID, role == api.RoleDrive)
 	}
-	session, shared := a.cfg.Session(c.Subject)
-	if c.Unshares = session.Unshares; !shared || !issuer.ReachesSession(c.Subject) {
-		return api.Credential{}, api.NotFound.Errorf("No shared session of yours has that id. See `tailgate session list`.")
+	if err != nil {
+		return api.Credential{}, err
 	}
 	if req.Password != "" {
 		if strings.TrimSpace(req.Password) == "" {
@@ -62,6 +68,19 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 	link := a.Describe(issuer, []string{c.ID})[0]
 	link.URL = address.URL + "/#guest=" + secret
 	return link, nil
+}
+
+// aimAtSession makes c a link to a session.
+func (a *Authority) aimAtSession(c *credential, issuer api.Caller, id string, drive bool) error {
+	c.Subject, c.Scopes = strings.TrimSpace(id), []api.Scope{api.SessionsRead}
+	if drive {
+		c.Scopes = append(c.Scopes, api.SessionsDrive)
+	}
+	session, shared := a.cfg.Session(c.Subject)
+	if c.Unshares = session.Unshares; !shared || !issuer.ReachesSession(c.Subject) {
+		return api.NotFound.Errorf("No shared session of yours has that id. See `tailgate session list`.")
+	}
+	return nil
 }
 
 // hashPassword needs no stretching: the link's secret is the salt, and is not stored.
@@ -92,7 +111,7 @@ func (a *Authority) enter(caller api.Caller, req api.GuestRequest) (api.GuestTok
 	}
 	a.audit.paced(arrivalsBook, e.ID, guest.Did(api.ActionEntered, e.Subject, ""))
 	token, err := a.signer.sign(e.ID, guest.Name, now.Add(shortTTL).Truncate(time.Second))
-	return api.GuestToken{IssuedToken: token, HostID: guest.HostID, SessionID: e.Subject, Role: e.role(), LinkExpiresAt: e.ExpiresAt}, err
+	return api.GuestToken{IssuedToken: token, HostID: guest.HostID, SessionID: guest.SessionID, App: guest.App, Role: e.role(), LinkExpiresAt: e.ExpiresAt}, err
 }
 
 func (a *Authority) checkPassword(link *entry, secret, password string, from api.Source) error {
@@ -115,7 +134,7 @@ func (a *Authority) checkPassword(link *entry, secret, password string, from api
 }
 
 func (c *credential) role() string {
-	if c.can(api.SessionsDrive) {
+	if c.can(api.SessionsDrive) || c.can(api.AppsDrive) {
 		return api.RoleDrive
 	}
 	return api.RoleView
@@ -157,7 +176,11 @@ func (a *Authority) Visit(caller api.Caller) (leave func(), err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	link, ok := a.byID[caller.ID]
-	if !ok || link.visitCount >= maxVisits {
+	limit := maxVisits
+	if caller.App != "" {
+		limit = maxAppVisits
+	}
+	if !ok || link.visitCount >= limit {
 		return nil, api.LimitReached.Errorf("Too many people have this link open. Try again when someone has left.")
 	}
 	who := visitor{caller.Name, caller.Where}

@@ -77,7 +77,8 @@ func (a *Authority) describeLocked(e *entry) api.Credential {
 	case api.Desktop:
 		c.HostID = e.Subject
 	case api.Guest:
-		c.SessionID, c.Role, c.HasPassword, c.Watchers = e.Subject, e.role(), e.Password != "", []api.Watcher{}
+		guest := e.caller(api.Source{})
+		c.SessionID, c.App, c.Role, c.HasPassword, c.Watchers = guest.SessionID, guest.App, e.role(), e.Password != "", []api.Watcher{}
 		c.Reach = e.Reach.Narrower(a.cfg.Addresses().ForGuests(false).Reach)
 		for who, visit := range e.visits {
 			c.Watchers = append(c.Watchers, api.Watcher{Name: who.name, From: who.from, Since: visit.since})

@@ -26,6 +26,8 @@ type Config struct {
 	Addresses func() api.Addresses
 	// Session returns a session, if a desktop shares it.
 	Session func(id string) (api.Session, bool)
+	// App returns the desktop and the serial of an app, if one publishes it. It is optional.
+	App func(name string) (hostID string, serial int64, ok bool)
 	// Revoked is told of credentials that have just stopped working.
 	Revoked func([]api.Credential)
 	Log     *slog.Logger
@@ -34,12 +36,13 @@ type Config struct {
 // Authority holds the credentials of one relay.
 type Authority struct {
 	cfg      Config
-	signer   signer
+	signer   *signer
 	failures limiter
 	audit    *auditLog
 	changed  watch.Keys[string]
 	stop     context.CancelFunc
 	sweeper  sync.WaitGroup
+	linking  sync.Mutex // makes lending a port, and saving the link that holds it, one step
 
 	mu       sync.RWMutex
 	byID     map[string]*entry
@@ -139,18 +142,23 @@ func (a *Authority) Authenticate(token string, from api.Source) (api.Caller, con
 	isHostToken := strings.HasPrefix(token, hostTokenPrefix)
 	if !isHostToken {
 		var err error
-		if said, err = a.signer.verify(token, from); err != nil {
+		if said, err = a.signer.verify(token, audience, from); err != nil {
 			return api.Caller{}, nil, a.refuse(from, nil, err)
 		}
 	}
 
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	e, ok := a.byID[said.Subject]
+	e := a.byID[said.Subject]
 	if isHostToken {
-		e, ok = a.findLocked(api.Desktop, hash(token))
+		e, _ = a.findLocked(api.Desktop, hash(token))
 	}
-	if !ok {
+	return a.admitLocked(e, said.Name, from)
+}
+
+// admitLocked returns the caller who has proved that they hold e, which may be nil.
+func (a *Authority) admitLocked(e *entry, guestName string, from api.Source) (api.Caller, context.Context, error) {
+	if e == nil {
 		return api.Caller{}, nil, a.refuse(from, nil, errNotIssued(from))
 	}
 	if err := e.usableFrom(from, sqlite.Now()); err != nil {
@@ -159,7 +167,7 @@ func (a *Authority) Authenticate(token string, from api.Source) (api.Caller, con
 	e.used.Store(true)
 	caller := e.caller(from)
 	if e.Kind == api.Guest {
-		caller.Name = said.Name
+		caller.Name = guestName
 	}
 	return caller, e.life, nil
 }

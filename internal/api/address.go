@@ -39,7 +39,7 @@ type Addresses struct {
 }
 
 // Proxied reports whether other computers can come through a proxy, which looks like this one.
-func (a Addresses) Proxied() bool { return a.Public != "" && !isLoopback(a.Public) }
+func (a Addresses) Proxied() bool { return a.Public != "" && !IsLoopback(a.Public) }
 
 // Best returns the address that a phone is most likely to be able to open.
 func (a Addresses) Best() Address {
@@ -48,7 +48,7 @@ func (a Addresses) Best() Address {
 		return Address{a.Public, ReachPublic}
 	case a.Tailnet != "" && !a.TailnetUnsure:
 		return Address{a.Tailnet, ReachTailnet}
-	case !isLoopback(a.Local): // --listen names an address on the network
+	case !IsLoopback(a.Local): // --listen names an address on the network
 		return Address{a.Local, ReachPublic}
 	}
 	return Address{cmp.Or(a.Public, a.Local), ReachComputer}
@@ -74,7 +74,18 @@ func (r Reach) Narrower(other Reach) Reach {
 	return other
 }
 
-func isLoopback(baseURL string) bool {
+// IsLoopback reports whether a URL leads to the computer that opens it.
+func IsLoopback(baseURL string) bool {
 	u, err := url.Parse(baseURL)
 	return err == nil && (strings.HasSuffix("."+u.Hostname(), ".localhost") || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+// NamesHost reports whether a request's Host is that of an origin.
+func NamesHost(origin, host string) bool {
+	scheme, name, ok := strings.Cut(origin, "://")
+	defaultPort := ":80"
+	if scheme == "https" {
+		defaultPort = ":443"
+	}
+	return ok && strings.EqualFold(name, strings.TrimSuffix(host, defaultPort))
 }

@@ -17,6 +17,16 @@ const (
 	MaxAppPersons = 100
 )
 
+// MiniAPI begins the paths that a mini-app's backend serves. The others are its UI.
+const MiniAPI = "/api/"
+
+// TicketTTL is how long a browser's cookie for an app lasts, unless its credential ends first.
+// Browsers keep none for longer.
+const TicketTTL = 400 * 24 * time.Hour
+
+// LentPorts returns the ports of Funnel that are lent to apps. Its third serves the web app.
+func LentPorts() []int { return []int{8443, 10000} }
+
 // AppKind says what is behind an app.
 type AppKind string
 

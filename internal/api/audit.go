@@ -34,6 +34,7 @@ const (
 	ActionShared   Action = "shared"
 	ActionUnshared Action = "unshared"
 	ActionStopped  Action = "stopped"
+	ActionMoved    Action = "moved"
 )
 
 // MaxHostAudit is how many entries are kept of each desktop's.

@@ -175,7 +175,7 @@ func NoGuest(rule Rule) Rule {
 	return func(c Caller) bool { return c.Kind != Guest && rule(c) }
 }
 
-// Holding allows the callers that hold scope.
-func Holding(scope Scope) Rule {
-	return func(c Caller) bool { return c.Can(scope) }
+// Holding allows the callers that hold any of scopes.
+func Holding(scopes ...Scope) Rule {
+	return func(c Caller) bool { return slices.ContainsFunc(scopes, c.Can) }
 }

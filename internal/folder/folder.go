@@ -41,7 +41,9 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer tree.root.Close()
-	w.Header().Set("Cache-Control", "no-cache")
+	if w.Header()["Cache-Control"] == nil {
+		w.Header().Set("Cache-Control", "no-cache")
+	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if name, ok := nameOf(r); !ok || !s.serve(w, r, tree, name) {
 		httpx.WriteProblem(w, api.NotFound.Errorf("The app has no such file."))

@@ -84,15 +84,21 @@ func WriteJSON(w http.ResponseWriter, v any) error {
 	return nil
 }
 
-// ReadBody reads a body of at most MaxBody bytes, in bounded time.
+// ReadBody reads a JSON body of at most MaxBody bytes, in bounded time.
 func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	tooLarge := api.TooLarge.Errorf("The body is over the limit of 1 MiB. Send less.")
-	if r.ContentLength > MaxBody {
+	body, err := ReadBytes(w, r, MaxBody)
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
+}
+
+// ReadBytes reads a body of at most limit bytes, as it is, in bounded time.
+func ReadBytes(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	tooLarge := api.TooLarge.Errorf("The body is over the limit of %g MiB. Send less.", float64(limit)/(1<<20))
+	if r.ContentLength > limit {
 		return nil, tooLarge
 	}
 	rc := http.NewResponseController(w)
 	_ = rc.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only on a closed connection
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge
 	}
@@ -100,7 +106,7 @@ func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, api.InvalidRequest.Errorf("The body did not arrive whole. Send it again.")
 	}
 	_ = rc.SetReadDeadline(time.Time{})
-	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+	return body, nil
 }
 
 // JSON adapts a function from a request body to a response body. An empty

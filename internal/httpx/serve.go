@@ -38,6 +38,9 @@ func Serve(ctx context.Context, ln net.Listener, handler http.Handler, log *slog
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn)
 		},
+		// A desktop asks "OPTIONS *" to find out whether a server is a relay.
+		DisableGeneralOptionsHandler: true,
+
 		ReadHeaderTimeout: 15 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
