@@ -15,6 +15,8 @@ const retryInterval = time.Second
 
 // Parcel is one attempt at a delivery.
 type Parcel struct {
+	ID      string
+	App     string // empty for a prompt
 	Caller  api.Caller
 	Purpose string   // api.HeldDeliver or api.HeldRecall
 	Blocked []string // the lanes in which an earlier request still waits
@@ -23,7 +25,7 @@ type Parcel struct {
 
 // Reply is the desktop's word on a Parcel.
 type Reply struct {
-	Verdict  string // api.HeldTaken, api.HeldRefused or api.HeldLater
+	Verdict  string // api.HeldTaken, api.HeldRefused, api.HeldLater or api.HeldUnknown
 	Lane     string
 	Response []byte
 }
@@ -35,48 +37,55 @@ type Send func(Parcel) (Reply, error)
 func (o *Office) Kick(hostID string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.kickLocked(hostID)
+	o.kickLocked(address{hostID: hostID})
+	calls, _ := o.rows(`host_id = ? AND app != '' AND `+waiting, hostID) // if this fails, the next call kicks
+	for _, r := range calls {
+		o.kickLocked(address{hostID, r.App})
+	}
 }
 
-// A desktop has at most one courier, and none while it is away or has no post.
-func (o *Office) kickLocked(hostID string) {
-	wake, working := o.couriers[hostID]
+// address is an app, or with none a desktop's sessions. A slow app thus delays nothing else.
+type address struct{ hostID, app string }
+
+// An address has at most one courier, and none while its desktop is away or it has no post.
+func (o *Office) kickLocked(to address) {
+	wake, working := o.couriers[to]
 	if working {
 		watch.Poke(wake)
 		return
 	}
 	wake = make(chan struct{}, 1)
-	o.couriers[hostID] = wake
+	o.couriers[to] = wake
 	o.workers.Go(func() {
 		for {
-			send, connected := o.cfg.Route(hostID)
-			if connected && !o.round(hostID, send) && o.ctx.Err() == nil {
+			send, connected := o.cfg.Route(to.hostID)
+			if connected && !o.round(to, send) && o.ctx.Err() == nil {
 				select {
 				case <-wake:
 				case <-time.After(retryInterval):
 				case <-o.ctx.Done():
 				}
-			} else if o.retire(hostID, wake) {
+			} else if o.retire(to, wake) {
 				return
 			}
 		}
 	})
 }
 
-func (o *Office) retire(hostID string, wake chan struct{}) bool {
+func (o *Office) retire(to address, wake chan struct{}) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(wake) > 0 && o.ctx.Err() == nil {
 		<-wake
 		return false
 	}
-	delete(o.couriers, hostID)
+	delete(o.couriers, to)
 	return true
 }
 
 // round tries each waiting request once, and reports whether none is left.
-func (o *Office) round(hostID string, send Send) (done bool) {
-	rows, err := o.rows(`host_id = ? AND `+waiting, hostID)
+func (o *Office) round(to address, send Send) (done bool) {
+	rows, err := o.rows(`host_id = ? AND app = ? AND `+waiting, to.hostID, to.app)
 	var blocked []string
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if slices.Contains(blocked, rows[i].lane) {
@@ -92,7 +101,7 @@ func (o *Office) round(hostID string, send Send) (done bool) {
 }
 
 func (o *Office) deliver(r row, blocked []string, send Send) (Reply, error) {
-	parcel := Parcel{Caller: r.caller, Purpose: api.HeldDeliver, Blocked: blocked}
+	parcel := Parcel{ID: r.ID, App: r.App, Caller: r.caller, Purpose: api.HeldDeliver, Blocked: blocked}
 	fate, why := o.fate(r)
 	if fate != "" {
 		parcel.Purpose = api.HeldRecall
@@ -113,6 +122,8 @@ func (o *Office) deliver(r row, blocked []string, send Send) (Reply, error) {
 	switch {
 	case reply.Verdict == api.HeldTaken:
 		r.State = api.StateDelivered
+	case reply.Verdict == api.HeldUnknown:
+		r.State, r.Detail, r.Response = api.StateUnknown, "The app stopped while it worked on this. It may have taken effect, and is not repeated.", nil
 	case reply.Verdict == api.HeldLater:
 		// If it was sent before, that attempt may yet arrive.
 		r.State, r.Response = before.State, nil

@@ -1,7 +1,7 @@
 // Package held keeps requests for desktops that may be away, and delivers each
 // in order, until the desktop has answered it. It never reads one.
 //
-//	held ◄──► sent ──► delivered, refused
+//	held ◄──► sent ──► delivered, refused, unknown
 //	  └─────────┴────► lapsed, cancelled
 //
 // A request is on disk as sent before the desktop can have it, and leaves that
@@ -29,13 +29,15 @@ import (
 
 const (
 	// What may wait for one desktop, and the share of it that one guest link may take.
+	// One who has only apps may take half, so that prompts always have room.
 	maxWaiting  = 500
 	maxBytes    = 32 << 20
 	guestsShare = 16
 
-	maxKey     = 256
-	lapseAfter = 24 * time.Hour
-	retention  = 7 * 24 * time.Hour
+	maxKey          = 256
+	lapseAfter      = 24 * time.Hour
+	callsLapseAfter = 7 * 24 * time.Hour
+	retention       = 7 * 24 * time.Hour
 	// sweepInterval is how late a lapse is announced. It is never late for a delivery.
 	sweepInterval = time.Minute
 )
@@ -60,7 +62,7 @@ type Office struct {
 
 	// mu makes each look at a state, and the change that follows, one step.
 	mu       sync.Mutex
-	couriers map[string]chan struct{} // wakes the one of each desktop that has work
+	couriers map[address]chan struct{} // wakes the one of each address that has work
 }
 
 // Open loads the held requests in cfg.DB.
@@ -68,7 +70,7 @@ func Open(cfg Config) (*Office, error) {
 	if err := cfg.DB.Migrate("held", migrations); err != nil {
 		return nil, err
 	}
-	o := &Office{cfg: cfg, couriers: map[string]chan struct{}{}}
+	o := &Office{cfg: cfg, couriers: map[address]chan struct{}{}}
 	o.ctx, o.stop = context.WithCancel(context.Background())
 	o.workers.Go(func() {
 		for o.ctx.Err() == nil {
@@ -88,11 +90,17 @@ func (o *Office) Close() {
 	o.workers.Wait()
 }
 
-// Hold stores a request, unless its sender has stored it before, and returns its state.
+// Hold stores a prompt, unless its sender has stored it before, and returns its state.
 func (o *Office) Hold(sender api.Caller, hostID, key string, request []byte) (api.Held, error) {
+	return o.HoldCall(sender, hostID, "", key, request)
+}
+
+// HoldCall is Hold for a call to an app.
+func (o *Office) HoldCall(sender api.Caller, hostID, app, key string, request []byte) (api.Held, error) {
 	if key == "" || len(key) > maxKey {
-		return api.Held{}, api.InvalidRequest.Errorf("Prefer: respond-async needs an Idempotency-Key of 1 to %d characters.", maxKey)
+		return api.Held{}, api.InvalidRequest.Errorf("A request that is to be held needs an Idempotency-Key of 1 to %d characters.", maxKey)
 	}
+	key = keySpace(app) + key
 	if !json.Valid(request) {
 		return api.Held{}, api.InvalidRequest.Errorf("The body is not JSON.")
 	}
@@ -114,30 +122,38 @@ func (o *Office) Hold(sender api.Caller, hostID, key string, request []byte) (ap
 		return api.Held{}, err
 	}
 	r := row{sender: sender.ID, caller: sender, digest: digest, Held: api.Held{
-		ID: strings.ToLower(rand.Text()), Key: key, HostID: hostID, State: api.StateHeld, CreatedAt: sqlite.Now(),
+		ID: strings.ToLower(rand.Text()), Key: key, HostID: hostID, App: app, State: api.StateHeld, CreatedAt: sqlite.Now(),
 	}}
+	if app != "" {
+		r.lane = api.Lane(app)
+	}
 	if err := o.cfg.DB.Write(r.insertion(request)...); err != nil {
 		return api.Held{}, o.storageError(err)
 	}
 	o.changed.Mark(Change{r.sender, r.ID})
-	o.kickLocked(hostID)
+	o.kickLocked(address{hostID, app})
 	return r.Held, nil
 }
 
 func (o *Office) checkRoomLocked(sender api.Caller, hostID string, size int) error {
-	type use struct{ count, bytes, ownCount, ownBytes int }
+	type use struct{ count, bytes, ownCount, ownBytes, ownWaiting, ownWaitingBytes int }
 	used, _, err := sqlite.One(o.cfg.DB, sqlite.SQL(`
 		SELECT count(*) FILTER (WHERE `+waiting+`), ifnull(sum(length(request)) FILTER (WHERE `+waiting+`), 0),
-			count(*) FILTER (WHERE sender = ?1), ifnull(sum(length(request)) FILTER (WHERE sender = ?1), 0)
+			count(*) FILTER (WHERE sender = ?1), ifnull(sum(length(request)) FILTER (WHERE sender = ?1), 0),
+			count(*) FILTER (WHERE sender = ?1 AND `+waiting+`), ifnull(sum(length(request)) FILTER (WHERE sender = ?1 AND `+waiting+`), 0)
 		FROM held JOIN held_requests USING (id) WHERE host_id = ?2`, sender.ID, hostID), // a guest's share counts ended ones too
-		func(u *use) []any { return []any{&u.count, &u.bytes, &u.ownCount, &u.ownBytes} })
+		func(u *use) []any {
+			return []any{&u.count, &u.bytes, &u.ownCount, &u.ownBytes, &u.ownWaiting, &u.ownWaitingBytes}
+		})
 	switch {
 	case err != nil:
 		return o.storageError(err)
 	case used.count >= maxWaiting || used.bytes+size > maxBytes:
 		return api.LimitReached.Errorf("The relay holds as much for that desktop as it may. Wake the desktop, or cancel some prompts.")
+	case !sender.Can(api.SessionsDrive) && sender.Kind != api.Guest && (used.ownWaiting >= maxWaiting/2 || used.ownWaitingBytes+size > maxBytes/2):
+		return api.LimitReached.Errorf("The relay holds as much from this device as it may. Try again once the desktop is back.")
 	case sender.Kind == api.Guest && (used.ownCount >= maxWaiting/guestsShare || used.ownBytes+size > maxBytes/guestsShare):
-		return api.LimitReached.Errorf("This link has as many undelivered prompts as it may. Wait for the desktop, or ask for a new link.")
+		return api.LimitReached.Errorf("This link has as many undelivered requests as it may. Wait for the desktop, or ask for a new link.")
 	}
 	return nil
 }
@@ -190,7 +206,7 @@ func (o *Office) Cancel(sender api.Caller, id string) (api.Held, error) {
 	case err != nil || h.State == api.StateCancelled:
 		return h, err
 	case h.State != api.StateHeld:
-		return h, api.NotHeld.Errorf("It is %s, so the relay cannot cancel it. If it is in the session's queue, cancel it there.", h.State)
+		return h, api.NotHeld.Errorf("It is %s, so the relay cannot cancel it. If it is in a session's queue, cancel it there.", h.State)
 	}
 	h.State = api.StateCancelled
 	return h, o.saveLocked(row{Held: h, sender: sender.ID})
@@ -206,7 +222,7 @@ func (o *Office) Sweep() {
 			_ = o.saveLocked(r)
 		}
 	}
-	if err := o.cfg.DB.Append(forgetOld(sqlite.Now().Add(-retention))...); err != nil {
+	if err := o.cfg.DB.Append(forgetOld(sqlite.Now())...); err != nil {
 		o.cfg.Log.Warn("could not forget old held requests", "err", err)
 	}
 }
@@ -218,22 +234,34 @@ func (o *Office) fate(r row) (state api.HeldState, detail string) {
 		return api.StateCancelled, "Its sender was revoked."
 	case err != nil:
 		return api.StateRefused, "Its sender's credential expired before the desktop came back."
-	case sqlite.Now().Sub(r.CreatedAt) >= lapseAfter:
+	case r.App == "" && sqlite.Now().Sub(r.CreatedAt) >= lapseAfter:
 		return api.StateLapsed, "The desktop did not take it within 24 hours."
+	case sqlite.Now().Sub(r.CreatedAt) >= callsLapseAfter:
+		return api.StateLapsed, "The app did not take it within 7 days."
 	}
 	return "", ""
 }
 
 // Abandon ends what waits for a desktop that has been removed.
 func (o *Office) Abandon(hostID string) {
+	o.abandon("The desktop was removed", api.StateRefused, `host_id = ?`, hostID)
+}
+
+// AbandonCalls ends what waits for an app that has been removed or moved.
+func (o *Office) AbandonCalls(hostID, app string) {
+	o.abandon("The app was removed or moved", api.StateUnknown, `host_id = ? AND app = ?`, hostID, app)
+}
+
+func (o *Office) abandon(why string, ifSent api.HeldState, where string, args ...any) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	rows, _ := o.rows(`host_id = ? AND `+waiting, hostID) // if this fails, they lapse
+	rows, _ := o.rows(where+` AND `+waiting, args...) // if this fails, they lapse
 	for _, r := range rows {
-		if r.Detail = "The desktop was removed."; r.State == api.StateSent {
-			r.Detail = "The desktop was removed before it answered, so this may have run."
+		if r.State == api.StateSent {
+			r.State, r.Detail = ifSent, why+" before it answered, so this may have run."
+		} else {
+			r.State, r.Detail = api.StateRefused, why+"."
 		}
-		r.State = api.StateRefused
 		_ = o.saveLocked(r)
 	}
 }

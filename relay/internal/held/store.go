@@ -2,6 +2,7 @@ package held
 
 import (
 	"embed"
+	"strings"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -12,7 +13,7 @@ import (
 var migrations embed.FS
 
 const (
-	columns = `id, host_id, sender, key, caller, digest, state, lane, detail, created_at, response`
+	columns = `id, host_id, sender, key, caller, digest, state, lane, detail, created_at, response, app`
 	waiting = `state IN ('held', 'sent')`
 )
 
@@ -26,12 +27,20 @@ type row struct {
 func (r *row) fields() []any {
 	return []any{
 		&r.ID, &r.HostID, &r.sender, &r.Key, sqlite.JSON(&r.caller), &r.digest,
-		&r.State, &r.lane, &r.Detail, sqlite.Time(&r.CreatedAt), (*[]byte)(&r.Response),
+		&r.State, &r.lane, &r.Detail, sqlite.Time(&r.CreatedAt), (*[]byte)(&r.Response), &r.App,
 	}
 }
 
 func (r *row) insertion(request []byte) []sqlite.Statement {
 	return []sqlite.Statement{sqlite.Upsert("held", columns, r.fields()), sqlite.SQL(`INSERT INTO held_requests VALUES (?, ?)`, r.ID, request)}
+}
+
+// keySpace begins the stored keys of calls to an app, which must not meet another app's or a prompt's.
+func keySpace(app string) string {
+	if app == "" {
+		return ""
+	}
+	return app + "\n" // no header has one
 }
 
 // rows returns those that match, in order and without their requests.
@@ -48,6 +57,7 @@ func (o *Office) described(where string, args ...any) ([]api.Held, error) {
 	query := sqlite.SQL(`SELECT `+columns+`, request FROM held LEFT JOIN held_requests USING (id) WHERE `+where+` ORDER BY n`, args...)
 	all := []api.Held{}
 	err := sqlite.Scan(o.cfg.DB, query, func(r *row) []any { return append(r.fields(), (*[]byte)(&r.Request)) }, func(r row) bool {
+		r.Key = strings.TrimPrefix(r.Key, keySpace(r.App))
 		all = append(all, r.Held)
 		return true
 	})
@@ -73,15 +83,15 @@ func (o *Office) saveLocked(r row) error {
 }
 
 // forgetOld keeps of each sender's ended requests to a desktop the newest, up to as much again as may wait.
-func forgetOld(before time.Time) []sqlite.Statement {
+func forgetOld(now time.Time) []sqlite.Statement {
 	return []sqlite.Statement{
 		sqlite.SQL(`
-			DELETE FROM held WHERE created_at < ? AND NOT `+waiting+` OR id IN (
+			DELETE FROM held WHERE created_at < iif(app = '', ?, ?) AND NOT `+waiting+` OR id IN (
 				SELECT id FROM (
-					SELECT id, row_number() OVER newest AS place, total(length(request)) OVER newest AS bytes
+					SELECT id, row_number() OVER newest AS place, total(ifnull(length(request), 0) + ifnull(length(response), 0)) OVER newest AS bytes
 					FROM held LEFT JOIN held_requests USING (id) WHERE NOT `+waiting+`
-					WINDOW newest AS (PARTITION BY host_id, sender ORDER BY n DESC))
-				WHERE place > ? OR bytes > ?)`, before.UnixMilli(), maxWaiting, maxBytes),
+					WINDOW newest AS (PARTITION BY host_id, sender, app = '' ORDER BY n DESC))
+				WHERE place > ? OR bytes > ?)`, now.Add(-retention).UnixMilli(), now.Add(-retention-callsLapseAfter).UnixMilli(), maxWaiting, maxBytes),
 		sqlite.SQL(`DELETE FROM held_requests WHERE id NOT IN (SELECT id FROM held)`),
 	}
 }

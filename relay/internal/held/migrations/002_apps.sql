@@ -1,0 +1,1 @@
+ALTER TABLE held ADD COLUMN app TEXT NOT NULL DEFAULT ''; -- '' for a prompt
