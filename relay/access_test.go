@@ -27,10 +27,10 @@ const (
 	readers   = managers + "friend host read-token drive-token approve-token " + guests
 	ownDrive  = managers + "friend host drive-token "
 	approvers = managers + "friend host approve-token "
-	known     = readers + "other-host partner apps-token "
-	inboxes   = "owner friend partner apps-token "
-	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver nobody revoked "
-	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
+	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
+	known     = readers + appUsers + "other-host "
+	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest nobody revoked "
+	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-app-guest funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
 )
 
 // routeAccess says who gets past the guard of each route. Everyone else gets
@@ -47,24 +47,18 @@ var routeAccess = map[string]string{
 	"GET /v1/agents":            readers + "other-host",
 	"GET /v1/projects":          readers + "other-host",
 	"GET /v1/sessions":          readers + "other-host",
-	"GET /v1/events":            readers + "other-host",
+	"GET /v1/events":            known,
 	"GET /v1/hosts/{host}/rpc":  readers,
 	"POST /v1/hosts/{host}/rpc": readers,
 
-	"GET /v1/held":         ownDrive + "other-host driver funnel-driver",
-	"GET /v1/held/{id}":    ownDrive + "other-host driver funnel-driver",
-	"DELETE /v1/held/{id}": ownDrive + "other-host driver funnel-driver",
+	"GET /v1/held":         ownDrive + appUsers + "other-host driver funnel-driver",
+	"GET /v1/held/{id}":    ownDrive + appUsers + "other-host driver funnel-driver",
+	"DELETE /v1/held/{id}": ownDrive + appUsers + "other-host driver funnel-driver",
 
-	"GET /v1/inbox":                inboxes + "desk",
-	"POST /v1/inbox":               inboxes + "desk host other-host admin-host",
-	"POST /v1/inbox/read":          inboxes + "desk",
-	"PUT /v1/inbox/presence":       inboxes + "desk",
-	"GET /v1/push/key":             inboxes + "desk",
-	"GET /v1/push/subscription":    inboxes,
-	"PUT /v1/push/subscription":    inboxes,
-	"DELETE /v1/push/subscription": inboxes,
-	"POST /v1/push/test":           inboxes,
-	"GET /v1/push/subscriptions":   admins,
+	"GET /v1/apps":              appUsers + sharers,
+	"GET /v1/apps/{name}":       appUsers + sharers,
+	"POST /v1/apps/{name}/open": appUsers + "desk",
+	"POST /v1/apps/{name}/move": admins,
 
 	"POST /v1/pairing-codes":  managers,
 	"GET /v1/devices":         managers,
@@ -144,6 +138,8 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 	session := owner.Dial(host.HostID).Create("demo").ID
 	owner.AwaitListed(session)
 	view, drive := m.Link(session), m.Link(session, "--role", "drive")
+	host.AddApp("docs", host.Project)
+	toApp := m.AppLink("docs", "--role", "drive")
 	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return home.Dir(m.Home).Dial(ctx)
 	}}
@@ -155,6 +151,7 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 		"approve-token": m.Script("--scope", "sessions:approve"), "apps-token": m.Script("--scope", "apps,inbox,persons"),
 		"viewer": local.Enter(view, ""), "driver": local.Enter(drive, ""),
 		"funnel-viewer": funnel.Enter(view, ""), "funnel-driver": funnel.Enter(drive, ""),
+		"app-guest": local.Enter(toApp, ""), "funnel-app-guest": funnel.Enter(toApp, ""),
 		"funnel-nobody": funnel, "funnel-owner": holding(funnel, owner.Token), "funnel-host": holding(funnel, admin.HostToken()),
 		"funnel-token":         holding(funnel, m.Script().Token),
 		"funnel-private-guest": holding(funnel, local.Enter(m.Link(session, "--private"), "").Token),
@@ -173,7 +170,7 @@ func TestAccess(t *testing.T) {
 	}
 	checkTable(t, routeAccess, patterns, all, func(c rig.Client, pattern string) bool {
 		// A bad body or an unknown id is refused after the guard, and changes nothing.
-		route := strings.NewReplacer("{host}/", host+"/", "{host}", "none", "{id}", "none").Replace(pattern)
+		route := strings.NewReplacer("{host}/", host+"/", "{host}", "none", "{id}", "none", "{name}", "none").Replace(pattern)
 		resp, err := c.Send(t.Context(), route, "bad")
 		if err != nil {
 			t.Fatalf("%s: %v", route, err)

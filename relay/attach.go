@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/tunnel"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
@@ -23,7 +24,7 @@ const (
 	// A feed is read no faster than this, once all that a desktop can have has
 	// been listed. An honest one merges its changes while it waits.
 	feedItemsPerSecond = 500
-	feedBurst          = api.MaxSessions + api.MaxHostAudit + 2
+	feedBurst          = api.MaxSessions + api.MaxHostAudit + 3
 )
 
 // Attach serves the desktop of this process, until ctx or the link ends. It
@@ -34,7 +35,7 @@ func (r *Relay) Attach(ctx context.Context, id, name string, link tunnel.Link, l
 
 // serveTunnel serves a desktop that has dialled in, for as long as it stays.
 func (r *Relay) serveTunnel(w http.ResponseWriter, req *http.Request, caller api.Caller) error {
-	if err := tunnel.CheckVersion(subprotocols(req)); err != nil {
+	if err := tunnel.CheckVersion(httpx.Subprotocols(req)); err != nil {
 		return err
 	}
 	query := req.URL.Query()
@@ -67,11 +68,12 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 	defer r.desktops.remove(id)
 	defer context.AfterFunc(d.connected, func() { _ = d.link.Close() })() // frees whatever waits on a frozen desktop
 
-	feed, err := d.ask(http.MethodGet, fmt.Sprintf("%s?audited=%d&notified=%d", api.FeedPath, r.authority.Audited(id), r.inbox.Cursor(id)), nil)
+	feed, err := d.ask(http.MethodGet, fmt.Sprintf("%s?audited=%d", api.FeedPath, r.authority.Audited(id)), nil)
 	if err != nil {
 		return fmt.Errorf("opening the feed: %w", err)
 	}
 	defer feed.Close()
+	defer r.apps.Touch() // their listings say whether it is online
 	publisher := r.directory.Publish(id, name)
 	defer publisher.Close()
 
@@ -87,6 +89,7 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 		}
 		if item.Synced && listed != nil {
 			r.held.Kick(id)
+			r.apps.Touch()
 			listed()
 			listed = nil
 		}
@@ -95,24 +98,20 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 }
 
 func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, item api.FeedItem) error {
-	if item.Message != nil {
-		r.receive(id, *item.Message)
-		return nil
-	}
 	if item.Audit != nil {
 		r.authority.Report(id, *item.Audit)
 		return nil
+	}
+	if item.Apps != nil {
+		defer r.copyUIs(id, d)
+		return r.apps.Publish(id, *item.Apps)
 	}
 	// This catches a revocation that the desktop was away for, or that overtook a prompt.
 	d.cancelPrompts(r.authority.RevokedAmong(item.Senders...))
 	unlisted, err := publisher.Apply(item)
 	r.authority.RevokeLinks(unlisted)
-	r.inbox.Forget(unlisted)
 	if err == nil && item.Session != nil && api.HostOf(item.Session.ID) == id {
 		r.authority.RevokeOutdatedLinks(*item.Session)
-		if item.Session.State != api.Waiting {
-			r.inbox.CloseAsks(item.Session.ID)
-		}
 	}
 	return err
 }

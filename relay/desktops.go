@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -37,10 +38,14 @@ type desktop struct {
 	connected  context.Context
 	disconnect context.CancelFunc
 	gone       chan struct{} // closed once its place is free
+
+	appStreams chan struct{} // has an item for each that is open
+	copying    sync.Mutex    // see copyUIs
+	copyQueued atomic.Bool
 }
 
 func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop {
-	d := &desktop{instance: instance, link: link, gone: make(chan struct{}), transport: &http.Transport{
+	d := &desktop{instance: instance, link: link, gone: make(chan struct{}), appStreams: make(chan struct{}, maxAppStreams), transport: &http.Transport{
 		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return link.Open(ctx) },
 		DisableCompression:     true,
 		MaxIdleConnsPerHost:    16,
@@ -52,15 +57,23 @@ func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop
 	return d
 }
 
-// ask makes a request in the relay's own name, on a stream of its own, and
+// ownRequest returns a request to a desktop in the relay's own name.
+func ownRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, "http://"+desktopHost+path, bytes.NewReader(body))
+	if err == nil {
+		req.Header.Set(api.CallerHeader, `{"kind":"`+string(api.Relay)+`"}`)
+	}
+	return req, err
+}
+
+// ask makes an ownRequest on a stream of its own, and
 // returns the answer's body. The transport would do too, but would keep two
 // goroutines and their buffers for as long as each desktop's feed is open.
 func (d *desktop) ask(method, path string, body []byte) (_ io.ReadCloser, err error) {
-	req, err := http.NewRequestWithContext(d.connected, method, "http://"+desktopHost+path, bytes.NewReader(body))
+	req, err := ownRequest(d.connected, method, path, body)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set(api.CallerHeader, `{"kind":"`+string(api.Relay)+`"}`)
 	stream, err := d.link.Open(d.connected)
 	if err != nil {
 		return nil, err
@@ -123,6 +136,11 @@ func (ds *desktops) get(id string) (*desktop, bool) {
 	defer ds.mu.RUnlock()
 	d, ok := ds.byID[id]
 	return d, ok
+}
+
+func (ds *desktops) has(id string) bool {
+	_, connected := ds.get(id)
+	return connected
 }
 
 func (ds *desktops) all() []*desktop {

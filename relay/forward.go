@@ -54,8 +54,8 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 			p.Out.URL, p.Out.Host = &url.URL{Scheme: "http", Host: desktopHost, Path: api.RPCPath}, ""
 			p.Out.Header = only(p.Out.Header, requestHeaders)
 			p.Out.Header.Set(api.CallerHeader, string(identity))
-			for _, protocol := range subprotocols(req) {
-				if !strings.HasPrefix(protocol, bearerProtocol) {
+			for _, protocol := range httpx.Subprotocols(req) {
+				if httpx.BearerProtocol(protocol) == "" {
 					p.Out.Header.Add("Sec-Websocket-Protocol", protocol)
 				}
 			}
@@ -79,7 +79,7 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 		return failure
 	}
 	if errors.Is(failure, tunnel.ErrBusy) {
-		return api.LimitReached.Errorf("That desktop has as many connections as it may. Try again shortly.")
+		return errDesktopFull()
 	}
 	r.cfg.Log.Debug("forwarding failed", "host", req.PathValue("host"), "err", failure)
 	return api.HostOffline.Errorf("The desktop did not answer. Try again with the same ids.")

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -12,20 +13,20 @@ import (
 	"github.com/tailgate-dev/tailgate/web"
 )
 
-const bearerProtocol = "bearer."
-
 type sourceKey struct{}
 
 // Handler returns the handler for one listener. source says where each of its
 // requests came from; a request that it fails for is refused.
 func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Handler {
 	return httpx.Handler(r.cfg.Log, func(w http.ResponseWriter, req *http.Request) error {
-		from, err := source(req)
+		from, err := r.arrival(req, source)
 		if err != nil {
 			return err
 		}
 		addresses := r.cfg.Addresses()
-		from.Exposed = from.Door == api.DoorLocal && (addresses.Proxied() || !net.ParseIP(from.Addr).IsLoopback())
+		if r.origins.ServeSubdomain(w, req, from, addresses) {
+			return nil
+		}
 		if err := checkAddressing(req, from.Door, addresses); err != nil {
 			r.authority.Refused(api.Caller{Where: from.String(), From: from}, "", err)
 			return err
@@ -33,6 +34,16 @@ func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Han
 		r.mux.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), sourceKey{}, from)))
 		return nil
 	})
+}
+
+// arrival says where a request came from, unless that is one of the relay's own apps.
+func (r *Relay) arrival(req *http.Request, source func(*http.Request) (api.Source, error)) (api.Source, error) {
+	if req.Header[api.HopHeader] != nil {
+		return api.Source{}, api.AppLoop.Errorf("This app leads back to Tailgate. Add it again, with the port of your own server.")
+	}
+	from, err := source(req)
+	from.Exposed = from.Door == api.DoorLocal && (r.cfg.Addresses().Proxied() || !net.ParseIP(from.Addr).IsLoopback())
+	return from, err
 }
 
 func (r *Relay) newMux() *http.ServeMux {
@@ -89,20 +100,11 @@ func (r *Relay) guard(route httpx.Route) http.Handler {
 }
 
 func bearerToken(req *http.Request) string {
-	if scheme, token, ok := strings.Cut(req.Header.Get("Authorization"), " "); ok && strings.EqualFold(scheme, "Bearer") {
-		return token
+	token := httpx.Bearer(req.Header.Get("Authorization"))
+	for _, protocol := range httpx.Subprotocols(req) {
+		token = cmp.Or(token, httpx.BearerProtocol(protocol))
 	}
-	for _, protocol := range subprotocols(req) {
-		if token, ok := strings.CutPrefix(protocol, bearerProtocol); ok {
-			return token
-		}
-	}
-	return ""
-}
-
-func subprotocols(req *http.Request) []string {
-	return strings.FieldsFunc(strings.Join(req.Header.Values("Sec-WebSocket-Protocol"), ","),
-		func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+	return token
 }
 
 // checkAddressing refuses what a page on another site can make a browser send:
@@ -111,7 +113,7 @@ func checkAddressing(req *http.Request, door api.Door, addresses api.Addresses) 
 	var own []string // the origins that a page asking by this Host may have
 	if door != api.DoorSocket {
 		origins := originsOf(req, door, addresses)
-		i := slices.IndexFunc(origins, func(origin string) bool { return namesHost(origin, req.Host) })
+		i := slices.IndexFunc(origins, func(origin string) bool { return api.NamesHost(origin, req.Host) })
 		if i < 0 {
 			return api.BadHost.Errorf("Tailgate is not served under the name %.200q. Use the address that `tailgate status` shows, or start it with --public-url.", req.Host)
 		}
@@ -143,13 +145,4 @@ func originsOf(req *http.Request, door api.Door, addresses api.Addresses) []stri
 		}
 	}
 	return origins
-}
-
-func namesHost(origin, host string) bool {
-	scheme, name, ok := strings.Cut(origin, "://")
-	defaultPort := ":80"
-	if scheme == "https" {
-		defaultPort = ":443"
-	}
-	return ok && strings.EqualFold(name, strings.TrimSuffix(host, defaultPort))
 }

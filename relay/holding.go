@@ -93,7 +93,11 @@ func (r *Relay) routeTo(hostID string) (held.Send, bool) {
 func (d *desktop) deliver(parcel held.Parcel) (held.Reply, error) {
 	ctx, cancel := context.WithTimeout(d.connected, answerTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+desktopHost+api.RPCPath, bytes.NewReader(parcel.Request))
+	path, maxReply := api.RPCPath, int64(maxHeldReply)
+	if parcel.App != "" {
+		path, maxReply = api.AppsPath+parcel.App+"/calls", api.MaxAppCall
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+desktopHost+path, bytes.NewReader(parcel.Request))
 	if err != nil {
 		return held.Reply{}, err
 	}
@@ -101,16 +105,16 @@ func (d *desktop) deliver(parcel held.Parcel) (held.Reply, error) {
 	if err != nil {
 		return held.Reply{}, err
 	}
-	req.Header = http.Header{api.CallerHeader: {string(identity)}, api.HeldHeader: {parcel.Purpose}, api.LaneHeader: parcel.Blocked}
+	req.Header = http.Header{api.CallerHeader: {string(identity)}, api.HeldHeader: {parcel.Purpose}, api.HeldIDHeader: {parcel.ID}, api.LaneHeader: parcel.Blocked}
 	resp, err := d.transport.RoundTrip(req)
 	if err != nil {
 		return held.Reply{}, err
 	}
 	defer resp.Body.Close()
 	reply := held.Reply{Verdict: resp.Header.Get(api.HeldHeader), Lane: text.Line(resp.Header.Get(api.LaneHeader), maxLane)}
-	if !slices.Contains([]string{api.HeldTaken, api.HeldRefused, api.HeldLater}, reply.Verdict) || reply.Lane == "" {
+	if !slices.Contains([]string{api.HeldTaken, api.HeldRefused, api.HeldLater, api.HeldUnknown}, reply.Verdict) || reply.Lane == "" {
 		return held.Reply{}, errors.New("the desktop gave no verdict")
 	}
-	reply.Response, err = io.ReadAll(io.LimitReader(resp.Body, maxHeldReply))
+	reply.Response, err = io.ReadAll(io.LimitReader(resp.Body, maxReply))
 	return reply, err
 }

@@ -17,7 +17,6 @@ func (r *Relay) revoked(credentials []api.Credential) {
 		r.forgetRemovedHosts()
 	}
 	r.held.Sweep()
-	r.inbox.Sweep()
 	ids := make([]string, len(credentials))
 	for i, c := range credentials {
 		ids[i] = c.ID
@@ -49,10 +48,9 @@ func (r *Relay) forgetRemovedHosts() {
 }
 
 func (r *Relay) forgetHost(id string) {
-	sessions := r.directory.Remove(id)
-	r.authority.RevokeLinks(sessions)
-	r.inbox.Forget(sessions)
+	r.authority.RevokeLinks(r.directory.Remove(id))
 	r.held.Abandon(id)
+	_ = r.apps.Publish(id, nil) // an empty list is well formed
 }
 
 func (r *Relay) listEnrolments(caller api.Caller, _ struct{}) (map[string][]api.Enrolment, error) {

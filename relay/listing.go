@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
+	"github.com/tailgate-dev/tailgate/relay/internal/held"
 )
 
 const pingInterval = 10 * time.Second
@@ -28,14 +30,16 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 	defer credentials.Close()
 	requests := r.held.Watch()
 	defer requests.Close()
-	messages := r.inbox.Watch(caller)
-	defer messages.Close()
+	apps := r.apps.Watch()
+	defer apps.Close()
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // for nginx behind --public-url
-	events := []directory.Event{{Name: "snapshot", Data: r.directory.List(caller)}}
+	snapshot := r.directory.List(caller)
+	snapshot.Apps = r.listApps(caller, req.Host)
+	events, listedApps := []directory.Event{{Name: "snapshot", Data: snapshot}}, snapshot.Apps
 	for req.Context().Err() == nil && sendEvents(w, events) {
 		select {
 		case <-changes.Ready:
@@ -46,17 +50,13 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 				events = append(events, directory.Event{Name: "credential", Data: c})
 			}
 		case <-requests.Ready:
+			events = r.heldEvents(caller, requests.Take())
+		case <-apps.Ready:
+			apps.Take()
 			events = nil
-			for _, change := range requests.Take() {
-				if change.Sender != caller.ID {
-					continue
-				}
-				if h, err := r.held.Get(caller, change.ID); err == nil {
-					events = append(events, directory.Event{Name: "held", Data: h})
-				}
+			if now := r.listApps(caller, req.Host); !reflect.DeepEqual(now, listedApps) {
+				events, listedApps = []directory.Event{{Name: "apps", Data: map[string][]api.App{"apps": now}}}, now
 			}
-		case <-messages.Ready:
-			events = inboxEvents(messages)
 		case <-ping.C:
 			events = []directory.Event{{Name: "ping", Data: struct{}{}}}
 		case <-req.Context().Done():
@@ -64,6 +64,18 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 		}
 	}
 	return nil
+}
+
+func (r *Relay) heldEvents(caller api.Caller, changes []held.Change) (events []directory.Event) {
+	for _, change := range changes {
+		if change.Sender != caller.ID {
+			continue
+		}
+		if h, err := r.held.Get(caller, change.ID); err == nil {
+			events = append(events, directory.Event{Name: "held", Data: h})
+		}
+	}
+	return events
 }
 
 func sendEvents(w http.ResponseWriter, events []directory.Event) (ok bool) {

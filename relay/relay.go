@@ -18,22 +18,22 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/version"
 	"github.com/tailgate-dev/tailgate/pairing"
-	"github.com/tailgate-dev/tailgate/push"
+	"github.com/tailgate-dev/tailgate/relay/internal/apps"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
 	"github.com/tailgate-dev/tailgate/relay/internal/held"
+	"github.com/tailgate-dev/tailgate/relay/internal/origin"
 )
 
-// Config is what a Relay needs.
+// uiCopies is the folder for the copies of mini-apps' UIs.
+const uiCopies = "app-ui"
+
+// Config is what a Relay needs. Every field is required.
 type Config struct {
 	// Dir is the folder for the relay's database.
 	Dir string
 	// Addresses returns the addresses that the relay is reachable at now.
 	Addresses func() api.Addresses
 	Log       *slog.Logger
-	// PushSubject, if set, is how push services can reach the owner.
-	PushSubject string
-	// PushAllow names the origins of push services that need not be public.
-	PushAllow []string
 }
 
 // Relay serves the HTTP API and the web app.
@@ -43,7 +43,8 @@ type Relay struct {
 	authority *pairing.Authority
 	directory *directory.Directory
 	held      *held.Office
-	inbox     *push.Inbox
+	apps      *apps.Register
+	origins   *origin.Server
 	desktops  desktops
 	mux       *http.ServeMux
 	errands   sync.WaitGroup // each ends when its desktop disconnects
@@ -56,11 +57,15 @@ func Open(cfg Config) (*Relay, error) {
 		return nil, err
 	}
 	r := &Relay{cfg: cfg, db: db}
+	r.apps, err = apps.Open(apps.Config{DB: db, Dir: filepath.Join(cfg.Dir, uiCopies), Addresses: cfg.Addresses, Ended: r.appEnded, Log: cfg.Log})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	if r.directory, err = directory.Open(db, cfg.Log); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	r.authority, err = pairing.Open(pairing.Config{
-		DB: db, Addresses: cfg.Addresses, Session: r.directory.Session, Revoked: r.revoked, Log: cfg.Log,
+		DB: db, Addresses: cfg.Addresses, Session: r.directory.Session, App: r.publishedApp, Revoked: r.revoked, Log: cfg.Log,
 	})
 	if err != nil {
 		r.directory.Close()
@@ -71,13 +76,12 @@ func Open(cfg Config) (*Relay, error) {
 		r.directory.Close()
 		return nil, errors.Join(err, db.Close())
 	}
-	if err = r.openInbox(); err != nil {
-		r.held.Close()
-		r.authority.Close()
-		r.directory.Close()
-		return nil, errors.Join(err, db.Close())
-	}
-	r.forgetRemovedHosts() // in case the last run ended before it had
+	r.origins = origin.New(origin.Config{
+		Apps: r.apps, Authority: r.authority, Held: r.held, Addresses: cfg.Addresses, Online: r.desktops.has, Connect: r.connectApp, Log: cfg.Log,
+	})
+	// In case the last run ended before it had.
+	r.forgetRemovedHosts()
+	r.authority.RevokeOutdatedAppLinks()
 	r.mux = r.newMux()
 	return r, nil
 }
@@ -85,7 +89,7 @@ func Open(cfg Config) (*Relay, error) {
 // Close releases the relay's state. Its requests and desktops must have ended.
 func (r *Relay) Close() error {
 	r.errands.Wait()
-	r.inbox.Close()
+	r.origins.Close()
 	r.held.Close()
 	r.directory.Close()
 	r.authority.Close()
@@ -103,20 +107,20 @@ func (r *Relay) Dependants() []api.Credential {
 }
 
 func (r *Relay) routes() []httpx.Route {
-	readers, drivers := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive)
+	readers, senders := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive, api.Apps)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
-	return slices.Concat(r.authority.Routes(), r.inbox.Routes(), []httpx.Route{
+	return slices.Concat(r.authority.Routes(), r.appRoutes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
 		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},
 		{Pattern: "GET /v1/projects", Allow: readers, Handle: list(r, "projects", func(d api.Directory) []api.Project { return d.Projects })},
 		{Pattern: "GET /v1/sessions", Allow: readers, Handle: list(r, "sessions", func(d api.Directory) []api.Session { return d.Sessions })},
-		{Pattern: "GET /v1/events", Allow: readers, Handle: r.serveEvents},
+		{Pattern: "GET /v1/events", Allow: api.Holding(api.SessionsRead, api.Apps, api.Inbox), Handle: r.serveEvents},
 		{Pattern: "GET /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
 		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.postRPC},
-		{Pattern: "GET /v1/held", Allow: drivers, Handle: httpx.JSON(r.listHeld)},
-		{Pattern: "GET /v1/held/{id}", Allow: drivers, Handle: serveHeld(r.held.Get)},
-		{Pattern: "DELETE /v1/held/{id}", Allow: drivers, Handle: serveHeld(r.held.Cancel)},
+		{Pattern: "GET /v1/held", Allow: senders, Handle: httpx.JSON(r.listHeld)},
+		{Pattern: "GET /v1/held/{id}", Allow: senders, Handle: serveHeld(r.held.Get)},
+		{Pattern: "DELETE /v1/held/{id}", Allow: senders, Handle: serveHeld(r.held.Cancel)},
 		{Pattern: "GET /v1/tunnel", Allow: desktops, Handle: r.serveTunnel},
 		{Pattern: "GET /v1/enrolments", Allow: api.Admins, Handle: httpx.JSON(r.listEnrolments)},
 		{Pattern: "DELETE /v1/hosts/{host}", Allow: func(c api.Caller) bool { return c.Admin || desktops(c) }, Handle: r.removeHost},

@@ -25,7 +25,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 		httpx.Route{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
 		httpx.Route{Pattern: "POST " + api.RevokedPath, Allow: isRelay, Handle: httpx.JSON(d.cancelPrompts)})
 	mux := http.NewServeMux()
-	d.mount(mux, routes, func(r *http.Request) (caller api.Caller) {
+	d.mount(mux, append(routes, d.apps.RelayRoutes()...), func(r *http.Request) (caller api.Caller) {
 		if json.Unmarshal([]byte(r.Header.Get(api.CallerHeader)), &caller) != nil {
 			return api.Caller{}
 		}
@@ -40,10 +40,7 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 	routes := append(d.wireRoutes("/v1/hosts/"+d.ID()+"/rpc"),
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
 		httpx.Route{Pattern: "POST " + api.DeskProbePath, Allow: api.AtDesk, Handle: d.serveProbe})
-	if d.joined { // so that a message outlasts the relay's absence
-		routes = append(routes, httpx.Route{Pattern: "POST /v1/inbox", Allow: api.AtDesk, Handle: httpx.JSON(d.outbox.FromDesk)})
-	}
-	d.mount(socket, routes, func(*http.Request) api.Caller { return api.DeskCaller() })
+	d.mount(socket, append(routes, d.apps.DeskRoutes()...), func(*http.Request) api.Caller { return api.DeskCaller() })
 }
 
 func (d *Desktop) wireRoutes(path string) []httpx.Route {

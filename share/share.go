@@ -17,9 +17,9 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/internal/apps"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
-	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
@@ -45,9 +45,8 @@ type Desktop struct {
 	db       *sqlite.DB
 	catalog  *catalog.Catalog
 	sessions *session.Manager
+	apps     *apps.Shelf
 	audit    *audit.Log
-	outbox   *outbox.Outbox
-	joined   bool // whether its relay is another process
 	stop     context.CancelFunc
 	reloader sync.WaitGroup
 }
@@ -63,11 +62,8 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	d := &Desktop{log: cfg.Log, db: db, joined: cfg.Relay != ""}
+	d := &Desktop{log: cfg.Log, db: db}
 	if d.audit, err = audit.Open(db, cfg.Log); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	if d.outbox, err = outbox.Open(db, api.HostID(identity), cfg.Relay); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	marker, err := beginRun(dir)
@@ -76,10 +72,14 @@ func Open(cfg Config) (*Desktop, error) {
 	}
 	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
 	d.sessions, err = session.Open(session.Config{
-		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch,
-		Audit: d.audit, Outbox: d.outbox, Log: cfg.Log,
+		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Audit: d.audit, Log: cfg.Log,
 	})
 	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	d.apps, err = apps.Open(apps.Config{DB: db, Home: dir, Marker: marker, Notify: d.notifyForApp, Audit: d.audit, Log: cfg.Log})
+	if err != nil {
+		d.sessions.Close()
 		return nil, errors.Join(err, db.Close())
 	}
 	ctx, stop := context.WithCancel(context.Background())
@@ -123,6 +123,11 @@ func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 // Disown cancels the queued prompts that came through a relay which has removed this desktop.
 func (d *Desktop) Disown() { d.sessions.Disown() }
 
+func (d *Desktop) notifyForApp(app, person, title, _ string) error {
+	d.log.Info("an app has news", "app", app, "person", person, "title", title)
+	return nil
+}
+
 func (d *Desktop) reloadUntil(ctx context.Context) {
 	for {
 		select {
@@ -141,6 +146,7 @@ func (d *Desktop) Halt() { d.sessions.Halt() }
 func (d *Desktop) Close() error {
 	d.stop()
 	d.reloader.Wait()
+	d.apps.Close()
 	d.sessions.Close()
 	endRun(d.catalog.Home, d.catalog.Marker)
 	return d.db.Close()

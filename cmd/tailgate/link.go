@@ -12,9 +12,9 @@ import (
 )
 
 func (a *app) link() *cobra.Command {
-	return group("link", "Let a guest watch or drive one session", a.linkCreate(),
+	return group("link", "Let a guest into one session or one app", a.linkCreate(),
 		lister(a, "links", "/v1/links", "Make one with `tailgate link create session ID`.",
-			[]string{"ID", "SESSION", "ROLE", "OPENS FOR", "EXPIRES", "WATCHING"}, linkCells),
+			[]string{"ID", "LEADS TO", "ROLE", "OPENS FOR", "EXPIRES", "WATCHING"}, linkCells),
 		a.revoker("revoke", "Revoke a link, and disconnect its guests", "links"))
 }
 
@@ -25,14 +25,19 @@ func (a *app) linkCreate() *cobra.Command {
 		askPassword bool
 	)
 	cmd := &cobra.Command{
-		Use:   "create session ID",
+		Use:   "create session|app ID",
 		Short: "Print a guest link",
 		Args:  exactly(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !strings.EqualFold(args[0], "session") {
-				return fmt.Errorf("a link cannot lead to %q; use `tailgate link create session ID`", args[0])
+			switch strings.ToLower(args[0]) {
+			case "session":
+				req.SessionID, err = a.findSession(cmd.Context(), args[1])
+			case "app":
+				req.App, err = api.AppName(args[1])
+			default:
+				err = fmt.Errorf("a link cannot lead to %q; use `tailgate link create session ID` or `tailgate link create app NAME`", args[0])
 			}
-			if req.SessionID, err = a.findSession(cmd.Context(), args[1]); err != nil {
+			if err != nil {
 				return err
 			}
 			if askPassword {
@@ -51,7 +56,7 @@ func (a *app) linkCreate() *cobra.Command {
 			return a.report(link, func() { a.showLink(link) })
 		},
 	}
-	cmd.Flags().StringVar(&req.Role, "role", api.RoleView, "view, or drive to send prompts too")
+	cmd.Flags().StringVar(&req.Role, "role", api.RoleView, "view, or drive to send prompts, or change things in an app")
 	cmd.Flags().Var(&ttl, "ttl", "how long it lasts, such as 90m, 2h or 7d (default 1h)")
 	cmd.Flags().BoolVar(&askPassword, "password", false, "ask for a password to protect it, or read one from standard input")
 	cmd.Flags().BoolVar(&req.Private, "private", false, "keep it off the internet, even with Funnel on")
@@ -61,9 +66,14 @@ func (a *app) linkCreate() *cobra.Command {
 func (a *app) showLink(link api.Credential) {
 	a.out.Linef("%s\n", link.URL)
 	a.out.Linef("Opens for %s, until %s.", audience(link), screen.When(link.ExpiresAt))
-	if link.Role == api.RoleDrive {
+	switch {
+	case link.App != "" && link.Role == api.RoleDrive:
+		a.out.Linef("Guests can do all that the app lets anyone do. A dev server may show them its source code.")
+	case link.App != "":
+		a.out.Linef("Guests can load every page, but not send forms or open WebSockets; --role drive allows those.")
+	case link.Role == api.RoleDrive:
 		a.out.Linef("Guests can read the whole session and send prompts, so they can have the agent do whatever it does without asking.")
-	} else {
+	default:
 		a.out.Linef("Guests can read the whole session, with the output of its tools.")
 	}
 	a.out.Linef("To end it sooner: tailgate link revoke %s", link.ID)
@@ -84,5 +94,9 @@ func linkCells(link api.Credential) []string {
 	for i, w := range link.Watchers {
 		watching[i] = w.Name + " from " + w.From
 	}
-	return []string{link.ID, screen.ShortID(link.SessionID), link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
+	target := screen.ShortID(link.SessionID)
+	if link.App != "" {
+		target = "app " + link.App
+	}
+	return []string{link.ID, target, link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
 }

@@ -57,14 +57,15 @@ func (a *app) serve(cmd *cobra.Command, opts daemon.Options) error {
 
 // serveFlags are the flags that say where to serve. Each has a key in the config.
 type serveFlags struct {
-	listen, publicURL string
-	tailnet           config.Tailnet
-	verbose           bool
+	listen, publicURL, appDomain string
+	tailnet                      config.Tailnet
+	verbose                      bool
 }
 
 func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "", "serve this `address`; port 0 picks one (default "+daemon.DefaultListen+")")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` of a proxy of your own in front of --listen")
+	flags.StringVar(&f.appDomain, "app-domain", "", "serve each app at a subdomain of this `domain`")
 	flags.BoolVar(&f.tailnet.Enabled, "tailnet", false, "join your tailnet, now and from now on; --tailnet=false stops")
 	flags.BoolVar(&f.tailnet.Funnel, "funnel", false, "let the internet open guest links, now and from now on; --funnel=false stops")
 	flags.StringVar(&f.tailnet.Hostname, "hostname", "", "the `name` to have on the tailnet (default tailgate)")
@@ -90,6 +91,7 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	for name, setting := range map[string][2]*string{
 		"listen":      {&cfg.Listen, &f.listen},
 		"public-url":  {&cfg.PublicURL, &f.publicURL},
+		"app-domain":  {&cfg.AppDomain, &f.appDomain},
 		"hostname":    {&cfg.Tailnet.Hostname, &f.tailnet.Hostname},
 		"control-url": {&cfg.Tailnet.ControlURL, &f.tailnet.ControlURL},
 		"tls-cert":    {&cfg.Tailnet.TLSCert, &f.tailnet.TLSCert},

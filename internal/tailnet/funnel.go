@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"strconv"
 
 	"tailscale.com/ipn"
 	"tailscale.com/tsnet"
@@ -15,10 +16,10 @@ const FunnelPolicy = `"nodeAttrs": [
   {"target": ["autogroup:member"], "attr": ["funnel"]}
 ]`
 
-// ListenFunnel listens on port 443 for visitors from the internet, and for
+// ListenFunnel listens on one of the ports that Funnel has for visitors from the internet, and for
 // nobody else. Call it at StepReady; before that it waits for the tailnet.
-func (n *Node) ListenFunnel() (net.Listener, error) {
-	ln, err := n.server.ListenFunnel("tcp", ":443", tsnet.FunnelOnly(), tsnet.FunnelTLSConfig(n.tlsConfig()))
+func (n *Node) ListenFunnel(port int) (net.Listener, error) {
+	ln, err := n.server.ListenFunnel("tcp", ":"+strconv.Itoa(port), tsnet.FunnelOnly(), tsnet.FunnelTLSConfig(n.tlsConfig()))
 	if err != nil {
 		return nil, fmt.Errorf("the tailnet does not let this node use Funnel (%w)", err)
 	}

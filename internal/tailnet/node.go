@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -158,12 +159,12 @@ func (n *Node) publish(status Status) {
 	n.changed = make(chan struct{})
 }
 
-// ListenHTTPS listens on the node's port 443, for HTTP/2 and HTTP/1.1. It may
+// ListenHTTPS listens on a port of the node, for HTTP/2 and HTTP/1.1. It may
 // be called at any step; handshakes fail until there is a certificate.
-func (n *Node) ListenHTTPS() (net.Listener, error) {
+func (n *Node) ListenHTTPS(port int) (net.Listener, error) {
 	// Not tsnet's ListenTLS, which waits for the network, lacks HTTP/2 and lets
 	// every visitor's handshake set off a request to Let's Encrypt.
-	ln, err := n.server.Listen("tcp", ":443")
+	ln, err := n.server.Listen("tcp", ":"+strconv.Itoa(port))
 	if err != nil {
 		return nil, fmt.Errorf("listening on the tailnet: %w", err)
 	}

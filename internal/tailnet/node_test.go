@@ -33,7 +33,7 @@ func start(t *testing.T, l *lab.Lab, cfg tailnet.Config) node {
 	cfg.Dir, cfg.ControlURL = cmp.Or(cfg.Dir, t.TempDir()), l.ControlURL
 	n, err := tailnet.Start(cfg)
 	must(t, err)
-	ln, err := n.ListenHTTPS()
+	ln, err := n.ListenHTTPS(443)
 	must(t, err)
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		peer, err := n.WhoIs(r.Context(), r.RemoteAddr)

@@ -124,7 +124,7 @@ func flags(path string, opts Options) []chromedp.ExecAllocatorOption {
 		// Chromium refuses to run its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		// With no names to look up, nothing that the switches above miss can leave the machine.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost"),
 	})
 	if opts.SOCKS5 != "" {
 		flags = append(flags, chromedp.ProxyServer("socks5://"+opts.SOCKS5))

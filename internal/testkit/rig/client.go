@@ -28,7 +28,7 @@ type Client struct {
 
 // Anonymous returns a client on loopback with no credential.
 func (m *Machine) Anonymous() Client {
-	transport := new(http.Transport)
+	transport := &http.Transport{DialContext: dialLoopback}
 	m.t.Cleanup(transport.CloseIdleConnections)
 	return Client{T: m.t, HTTP: &http.Client{Transport: transport}, URL: m.URL}
 }

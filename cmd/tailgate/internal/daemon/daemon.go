@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -43,6 +44,7 @@ type Options struct {
 type Daemon struct {
 	opts          Options
 	local, public string // the relay's base URLs
+	appDomain     string
 	relay         *relay.Relay
 	uplink        *uplink
 	desktop       *share.Desktop // nil under RelayOnly
@@ -79,19 +81,19 @@ func (d *Daemon) start() error {
 	}
 	d.closeLater(socket)
 
-	var api http.Handler
+	var relayAPI http.Handler
 	switch membership, joined, loadErr := member.Load(d.opts.Home); {
 	case loadErr != nil:
 		err = loadErr
 	case joined && d.opts.RelayOnly:
 		err = fmt.Errorf("this home has joined the relay at %s; run `tailgate leave` first, or set TAILGATE_HOME to another folder", membership.URL)
 	case joined:
-		api, err = d.startJoined(membership)
+		relayAPI, err = d.startJoined(membership)
 	default:
-		api, err = d.startRelay()
+		relayAPI, err = d.startRelay()
 	}
 	if err == nil {
-		d.serve(socket, d.socketHandler(api))
+		d.serve(socket, d.socketHandler(relayAPI))
 	}
 	return err
 }
@@ -102,6 +104,9 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	if d.public, err = parsePublicURL(d.opts.Config.PublicURL); err != nil {
 		return nil, err
 	}
+	if d.appDomain, err = parseAppDomain(d.opts.Config.AppDomain); err != nil {
+		return nil, err
+	}
 	local, err := listen(d.ctx, d.opts.Config.Listen)
 	if err != nil {
 		return nil, err
@@ -109,11 +114,7 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	d.local = baseURL(local.Addr())
 	d.closeLater(local)
 
-	d.relay, err = relay.Open(relay.Config{
-		Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log,
-		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow,
-	})
-	if err != nil {
+	if d.relay, err = relay.Open(relay.Config{Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log}); err != nil {
 		return nil, err
 	}
 	d.closers = append(d.closers, d.relay.Close)
@@ -126,6 +127,7 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 		return nil, err
 	}
 	d.serve(local, d.relay.Handler(localSource))
+	d.serving.Go(func() { d.relay.ServeApps(d.ctx, api.DoorLocal, d.listenForApp, localSource) })
 	return d.relay.Handler(socketSource), nil
 }
 

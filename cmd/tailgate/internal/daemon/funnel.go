@@ -70,7 +70,7 @@ func (d *Daemon) adjustFunnel(node *tailnet.Node, wanted *bool) FunnelStatus {
 }
 
 func (d *Daemon) openFunnelLocked(node *tailnet.Node) error {
-	ln, err := node.ListenFunnel()
+	ln, err := node.ListenFunnel(httpsPort)
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,10 @@ func (d *Daemon) openFunnelLocked(node *tailnet.Node) error {
 	served := make(chan struct{})
 	d.run(func() error {
 		defer close(served)
+		var apps sync.WaitGroup
+		defer apps.Wait()
+		defer cancel()
+		apps.Go(func() { d.relay.ServeApps(ctx, api.DoorFunnel, node.ListenFunnel, funnelSource) })
 		return httpx.Serve(ctx, ln, d.relay.Handler(funnelSource), d.opts.Log)
 	})
 	d.funnel.open.Store(true)

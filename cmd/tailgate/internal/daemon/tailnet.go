@@ -11,6 +11,8 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 )
 
+const httpsPort = 443
+
 // startTailnet joins if the options say to, and otherwise remembers that they do not.
 func (d *Daemon) startTailnet() error {
 	if d.opts.Config.Tailnet.Enabled {
@@ -35,7 +37,7 @@ func (d *Daemon) JoinTailnet() error {
 		return err
 	}
 	d.closers = append(d.closers, node.Close)
-	ln, err := node.ListenHTTPS()
+	ln, err := node.ListenHTTPS(httpsPort)
 	if err != nil {
 		return err
 	}
@@ -44,7 +46,13 @@ func (d *Daemon) JoinTailnet() error {
 	d.mu.Lock()
 	d.node = node
 	d.mu.Unlock()
-	d.serve(ln, d.relay.Handler(func(r *http.Request) (api.Source, error) {
+	d.serve(ln, d.relay.Handler(tailnetSource(node)))
+	d.serving.Go(func() { d.relay.ServeApps(d.ctx, api.DoorTailnet, node.ListenHTTPS, tailnetSource(node)) })
+	return d.remember(settings)
+}
+
+func tailnetSource(node *tailnet.Node) func(*http.Request) (api.Source, error) {
+	return func(r *http.Request) (api.Source, error) {
 		if _, isVisitor := tailnet.FunnelVisitor(httpx.Conn(r)); isVisitor {
 			return funnelSource(r) // tsnet does not send visitors here; if it ever does, they stay guests
 		}
@@ -53,8 +61,7 @@ func (d *Daemon) JoinTailnet() error {
 			return api.Source{}, api.Forbidden.Errorf("The tailnet does not say which node this is. Reconnect Tailscale, and try again.")
 		}
 		return api.Source{Door: api.DoorTailnet, Addr: remoteIP(r), NodeID: peer.NodeID, NodeName: peer.Name}, nil
-	}))
-	return d.remember(settings)
+	}
 }
 
 func (d *Daemon) remember(settings config.Tailnet) error {
@@ -83,7 +90,7 @@ func (d *Daemon) currentNode() *tailnet.Node {
 // addresses keeps the tailnet's while the control server is merely silent:
 // nodes that know each other go on talking without it.
 func (d *Daemon) addresses() api.Addresses {
-	addresses := api.Addresses{Local: d.local, Public: d.public}
+	addresses := api.Addresses{Local: d.local, Public: d.public, AppDomain: d.appDomain}
 	node := d.currentNode()
 	if node == nil {
 		return addresses

@@ -1,0 +1,51 @@
+package apps
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+)
+
+const (
+	// maxNames is how many names one desktop may ever hold, since each keeps its port.
+	maxNames = 500
+
+	lowestPort, highestPort = 1024, 65535
+	usualPort               = 7420
+)
+
+// blockedPorts are those above lowestPort that browsers refuse to open.
+var blockedPorts = []int{1719, 1720, 1723, 2049, 3659, 4045, 4190, 5060, 5061, 6000, 6566, 6665, 6666, 6667, 6668, 6669, 6679, 6697, 10080}
+
+// freePort returns the first port after the relay's own that no app has ever
+// had, and that nothing on this computer listens on.
+func (r *Register) freePort() (int, error) {
+	own := usualPort
+	if local, err := url.Parse(r.cfg.Addresses().Local); err == nil {
+		if port, _ := strconv.Atoi(local.Port()); port >= lowestPort {
+			own = port
+		}
+	}
+	given := map[int]bool{}
+	for _, app := range r.matching(func(App) bool { return true }) {
+		given[app.Port] = true
+	}
+	for port := own + 1; port != own; port++ {
+		if port > highestPort {
+			port = lowestPort - 1
+		} else if !given[port] && !slices.Contains(blockedPorts, port) && !slices.Contains(api.LentPorts(), port) && isFree(port) {
+			return port, nil
+		}
+	}
+	return 0, errors.New("no port is free")
+}
+
+func isFree(port int) bool {
+	ln, err := new(net.ListenConfig).Listen(context.Background(), "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	return err == nil && ln.Close() == nil
+}

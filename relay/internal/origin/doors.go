@@ -1,0 +1,215 @@
+package origin
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/relay/internal/apps"
+)
+
+// retryInterval is how often a port that could not be had is tried again.
+const retryInterval = 2 * time.Second
+
+// Door is one way in to the apps.
+type Door struct {
+	Kind   api.Door
+	Listen func(port int) (net.Listener, error)
+	// Source says where a request came from, or why it is refused.
+	Source func(*http.Request) (api.Source, error)
+}
+
+// doors are those that are being served.
+type doors struct {
+	mu     sync.Mutex
+	byKind map[api.Door]*door
+}
+
+type door struct {
+	Door
+	ctx     context.Context
+	ports   map[int]*port
+	serving sync.WaitGroup
+}
+
+type port struct {
+	app  string
+	shut func()
+	err  error // why it is not open
+}
+
+// ServeDoor keeps open the ports that apps need on a door, until ctx ends.
+func (s *Server) ServeDoor(ctx context.Context, way Door) {
+	changes, links := s.cfg.Apps.Watch(), s.cfg.Authority.Watch()
+	defer changes.Close()
+	defer links.Close()
+	d := &door{Door: way, ctx: ctx, ports: map[int]*port{}}
+	s.doors.mu.Lock()
+	if s.doors.byKind == nil {
+		s.doors.byKind = map[api.Door]*door{}
+	}
+	s.doors.byKind[d.Kind] = d
+	s.doors.mu.Unlock()
+	s.cfg.Apps.Touch() // their URLs may be new
+
+	for ctx.Err() == nil {
+		var retry <-chan time.Time
+		s.doors.mu.Lock()
+		if !s.adjustLocked(d) {
+			retry = time.After(retryInterval)
+		}
+		s.doors.mu.Unlock()
+		select {
+		case <-changes.Ready:
+			changes.Take()
+		case <-links.Ready:
+			links.Take()
+		case <-retry:
+		case <-ctx.Done():
+		}
+	}
+	s.doors.mu.Lock()
+	delete(s.doors.byKind, d.Kind)
+	s.doors.mu.Unlock()
+	d.serving.Wait()
+}
+
+// Ready opens at once what an app needs, and says what stands in the way on a door, if anything does.
+func (s *Server) Ready(name string, kind api.Door) error {
+	s.doors.mu.Lock()
+	defer s.doors.mu.Unlock()
+	d, served := s.doors.byKind[kind]
+	if !served {
+		return nil
+	}
+	s.adjustLocked(d)
+	return d.trouble(name)
+}
+
+// Trouble says why one of an app's ports is not open, if one is not.
+func (s *Server) Trouble(name string) (err error) {
+	s.doors.mu.Lock()
+	defer s.doors.mu.Unlock()
+	for _, d := range s.doors.byKind {
+		err = cmp.Or(err, d.trouble(name))
+	}
+	return err
+}
+
+func (d *door) trouble(name string) error {
+	for number, p := range d.ports {
+		if p.app == name && p.err != nil {
+			return api.AppDown.Errorf("The relay cannot open the app's port, %d: %v. It keeps trying.", number, p.err)
+		}
+	}
+	return nil
+}
+
+func (s *Server) wanted(kind api.Door) map[int]string {
+	if kind == api.DoorFunnel {
+		return s.cfg.Authority.LentPorts()
+	}
+	wanted := map[int]string{}
+	for _, app := range s.cfg.Apps.Published() {
+		wanted[app.Port] = app.Name
+	}
+	return wanted
+}
+
+func (s *Server) adjustLocked(d *door) (allOpen bool) {
+	wanted := s.wanted(d.Kind)
+	for number, p := range d.ports {
+		if wanted[number] != p.app {
+			p.shut()
+			delete(d.ports, number)
+		}
+	}
+	allOpen = true
+	for number, name := range wanted {
+		old := d.ports[number]
+		if old != nil && old.err == nil {
+			continue
+		}
+		p := s.open(d, number, name)
+		if d.ports[number] = p; p.err != nil && old == nil {
+			s.cfg.Log.Warn("an app's port cannot be opened; trying again until it can", "app", name, "port", number, "err", p.err)
+		}
+		allOpen = allOpen && p.err == nil
+	}
+	return allOpen
+}
+
+func (s *Server) open(d *door, number int, name string) *port {
+	ln, err := d.Listen(number)
+	if err != nil {
+		return &port{app: name, shut: func() {}, err: err}
+	}
+	ctx, cancel := context.WithCancel(d.ctx)
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		from, err := d.Source(r)
+		app, _ := s.cfg.Apps.Get(name)
+		v := visit{Server: s, w: w, r: r, app: app, from: from, lent: d.Kind == api.DoorFunnel}
+		if err == nil {
+			err = v.placeOnPort(number)
+		}
+		v.run(err)
+	})
+	d.serving.Go(func() {
+		defer cancel()
+		if err := httpx.Serve(ctx, ln, handler, s.cfg.Log); err != nil {
+			s.cfg.Log.Error("an app's port failed", "app", name, "port", number, "err", err)
+		}
+	})
+	return &port{app: name, shut: func() {
+		cancel()
+		_ = ln.Close() // at once, since another app may be lent it next
+	}}
+}
+
+// placeOnPort works out the origin of a request to an app's own port.
+func (v *visit) placeOnPort(number int) error {
+	addresses := v.cfg.Addresses()
+	v.origin, v.webApp = onPort(addresses.Tailnet, number), addresses.Tailnet
+	if v.from.Door == api.DoorLocal {
+		v.origin, v.webApp = LocalURL(v.app), addresses.Local
+	}
+	if _, host, _ := strings.Cut(v.origin, "://"); strings.EqualFold(v.r.Host, host) {
+		return nil
+	}
+	// Not every program can resolve a name under localhost. A browser can, and gets no cookie here.
+	suffix := ":" + strconv.Itoa(number)
+	if v.from.Door == api.DoorLocal && (v.r.Host == "127.0.0.1"+suffix || v.r.Host == "localhost"+suffix) {
+		v.origin, v.scriptsOnly = "http://"+v.r.Host, true
+		return nil
+	}
+	return api.BadHost.Errorf("This app is not served under the name %.200q. See `tailgate app list`.", v.r.Host)
+}
+
+// ServeSubdomain serves a request to the relay's own listener, if it names an app under --app-domain.
+func (s *Server) ServeSubdomain(w http.ResponseWriter, r *http.Request, from api.Source, addresses api.Addresses) (served bool) {
+	if addresses.AppDomain == "" || from.Door != api.DoorLocal && from.Door != api.DoorTailnet {
+		return false
+	}
+	name, _, _ := strings.Cut(strings.ToLower(r.Host), ".")
+	origin, ok := subdomainURL(name, addresses)
+	if !ok || !api.NamesHost(origin, r.Host) {
+		return false
+	}
+	app, known := s.cfg.Apps.Get(name)
+	if !known {
+		app = apps.App{Name: name}
+	}
+	v := visit{Server: s, w: w, r: r, app: app, from: from, origin: origin, webApp: addresses.Tailnet}
+	if from.Door == api.DoorLocal {
+		v.webApp = cmp.Or(addresses.Public, addresses.Local)
+	}
+	v.run(nil)
+	return true
+}

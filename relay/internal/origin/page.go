@@ -1,0 +1,71 @@
+package origin
+
+import (
+	_ "embed"
+	"html/template"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+)
+
+//go:embed page.html
+var pageSource string
+
+var pageTemplate = template.Must(template.New("").Parse(pageSource))
+
+const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; frame-ancestors 'none'"
+
+// page is what a person sees in place of an app.
+type page struct {
+	App, Title, Detail string
+	// Waiting makes the page reload once the app answers.
+	Waiting bool
+	// SignIn is where a paired browser gets back in. It goes there by itself.
+	SignIn string
+}
+
+// refuse answers with a problem, which a browser gets as a page.
+func (v *visit) refuse(problem *api.Problem) {
+	header := v.w.Header()
+	header.Set("Cache-Control", "no-store")
+	down := problem.Code == api.AppDown || problem.Code == api.HostOffline
+	if down {
+		header.Set(api.DownHeader, "1")
+	}
+	if !v.isPage() {
+		httpx.WriteProblem(v.w, problem)
+		return
+	}
+	p := page{App: v.app.Name, Title: "This did not open", Detail: strings.ReplaceAll(problem.Detail, "`", "")}
+	switch {
+	case down && v.r.Method != http.MethodGet: // which must not be sent again unasked
+		p.Title = v.app.Name + " did not answer"
+	case problem.Code == api.HostOffline:
+		p.Title, p.Waiting = v.app.Name+"’s computer is away", true
+	case down:
+		p.Title, p.Waiting = v.app.Name+" is not running", true
+	case problem.Status != http.StatusUnauthorized:
+	case v.lent || problem.Code == api.LinkExpired:
+		p.App, p.Title, p.Detail = "", "This needs a guest link", "Open the link that you were sent. If it has expired, ask for a new one."
+	case v.scriptsOnly:
+		p.Title, p.Detail, p.SignIn = "Opening "+v.app.Name, "This app has an address of its own.", LocalURL(v.app)+v.r.URL.RequestURI()
+	default:
+		p.Title, p.Detail, p.SignIn = "Opening "+v.app.Name, "Tailgate is checking that this device may use it.", v.signInURL()
+	}
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", pagePolicy)
+	v.w.WriteHeader(problem.Status)
+	_ = pageTemplate.Execute(v.w, p) // a client that left needs no answer
+}
+
+// signInURL returns the page of the web app that opens this app, at the path that was asked for.
+func (v *visit) signInURL() string {
+	path := v.r.URL.RequestURI()
+	if v.r.Method != http.MethodGet || strings.HasPrefix(path, ownPrefix) || !isOwnPath(path) || len(path) > maxEntryPath/2 {
+		path = "/"
+	}
+	return v.webApp + "/#/open/" + url.PathEscape(v.app.Name) + "?path=" + url.QueryEscape(path)
+}

@@ -1,0 +1,44 @@
+package proxy
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestAdmit(t *testing.T) {
+	for sent, want := range map[string]string{
+		`tailgate-1=ticket; __Host-tailgate-2=ticket; __host-TAILGATE-2=ticket`: "",
+		`tailgate-2.sid=theirs; tailgate-12.sid=theirs; theme={"a": 1}`:         `theme={"a": 1}`,
+		`sid=planted; tailgate-1.sid=own; __Secure-tailgate-1.csrf=x=`:          "sid=own; __Secure-csrf=x=",
+		`tailgate-1.__Host-sid=forged; tailgate-1.__session=own`:                "__session=own",
+		`tailgate-theme=dark;;bare`:                                             "tailgate-theme=dark; bare",
+	} {
+		header := http.Header{"Cookie": {sent}}
+		if NewJar(1).admit(header); header.Get("Cookie") != want {
+			t.Errorf("of %s the app gets %q, want %q", sent, header.Get("Cookie"), want)
+		}
+	}
+}
+
+func TestConfine(t *testing.T) {
+	sent := &http.Request{Header: http.Header{"Cookie": {"tailgate-1.old=1"}}}
+	for set, want := range map[string]string{
+		"sid=1; Path=/; httponly; Domain=localhost": "tailgate-1.sid=1; Path=/; httponly",
+		"__Host-sid=1; Secure; HttpOnly":            "__Host-tailgate-1.sid=1; Secure; HttpOnly",
+		"theme=dark;domain =.ts.net":                "theme=dark",
+		"tailgate-1=mine; HttpOnly":                 "tailgate-1.tailgate-1=mine; HttpOnly",
+		"tailgate-1=mine":                           "",
+		" __Host-tailgate-2.sid =mine; Secure":      "",
+		"=tailgate-1=mine":                          "",
+		"old=2":                                     "old=2|tailgate-1.old=; Max-Age=0",
+
+		"sid=; Expires=Thu, 01 Jan 1970 00:00:00 GMT": "sid=; Expires=Thu, 01 Jan 1970 00:00:00 GMT|tailgate-1.sid=; Expires=Thu, 01 Jan 1970 00:00:00 GMT; Max-Age=0",
+	} {
+		header := http.Header{"Set-Cookie": {set}}
+		NewJar(1).confine(header, sent)
+		if got := strings.Join(header["Set-Cookie"], "|"); got != want {
+			t.Errorf("%s is set as %q, want %q", set, got, want)
+		}
+	}
+}
