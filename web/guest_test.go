@@ -113,10 +113,10 @@ func TestGuestLinkWithAPassword(t *testing.T) {
 
 	g.Open(link.URL)
 	g.Type("Password", "open barley")
-	g.Tap("Open session")
+	g.Tap("Open")
 	g.WaitText("not this link's password")
 	g.Type("Password", "open sesame")
-	g.Tap("Open session")
+	g.Tap("Open")
 	g.WaitText("You said: hello")
 	g.Reload()
 	g.WaitText("You said: hello")

@@ -135,8 +135,9 @@ func TestDeviceForAppsAlone(t *testing.T) {
 	p.Open(p.desk.URL + "/#/new")
 	p.Reload()
 	p.WaitText("No apps are shared with sam yet")
-	p.check(`!document.querySelector("nav, textarea, .notice")`)
+	p.check(`!document.querySelector("textarea, .notice") && !document.body.innerText.includes("Sessions")`)
 
+	p.Tap("Settings")
 	p.Tap("Unpair this device")
 	p.Tap("Unpair")
 	p.WaitText("This device was removed")

@@ -19,7 +19,9 @@ export interface Pass {
 
 /** What a link opens. */
 export interface Grant {
+  /** Empty if the link leads to an app. */
   session_id: string;
+  app?: string;
   role: Role;
   link_expires_at: string;
 }
@@ -69,8 +71,8 @@ export class Visit {
   async check(pass: Pass): Promise<Grant> {
     const stage = this.stage.value;
     try {
-      const { session_id, role, link_expires_at } = await (await request("/v1/guest", { body: pass })).json();
-      return { session_id, role, link_expires_at };
+      const { session_id, app, role, link_expires_at } = await (await request("/v1/guest", { body: pass })).json();
+      return { session_id, ...(app && { app }), role, link_expires_at };
     } catch (error) {
       if (isProblem(error, ...endings) && this.stage.value === stage) this.end(error.code);
       throw error;

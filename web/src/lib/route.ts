@@ -1,6 +1,8 @@
 export type Route =
   | { screen: "home" }
   | { screen: "new" }
+  | { screen: "apps" }
+  | { screen: "open"; name: string; path?: string }
   | { screen: "settings" }
   | { screen: "session"; id: string }
   | { screen: "pair"; code: string }
@@ -9,11 +11,14 @@ export type Route =
 /** Reads a URL's fragment. What it does not understand leads home. */
 export function parseRoute(hash: string): Route {
   if (hash === "#/new") return { screen: "new" };
+  if (hash === "#/apps") return { screen: "apps" };
   if (hash === "#/settings") return { screen: "settings" };
   if (hash === "#/guest") return { screen: "guest" };
   const params = new URLSearchParams(hash.slice(1));
   if (hash.startsWith("#pair=")) return { screen: "pair", code: params.get("pair") ?? "" };
   if (hash.startsWith("#guest")) return { screen: "guest", secret: params.get("guest") ?? "" };
+  const [, name, query] = /^#\/open\/([a-z][a-z0-9-]*)(?:\?(.*))?$/.exec(hash) ?? [];
+  if (name) return { screen: "open", name, path: new URLSearchParams(query).get("path") ?? undefined };
   // The first part of an id goes into a request's path, so it may hold nothing that a URL would interpret.
   const id = /^#\/sessions\/([\w-]+\.[\w.-]+)$/.exec(hash)?.[1];
   return id ? { screen: "session", id } : { screen: "home" };
@@ -22,6 +27,8 @@ export function parseRoute(hash: string): Route {
 export const links = {
   home: "#/",
   newSession: "#/new",
+  apps: "#/apps",
+  open: (app: string) => `#/open/${app}`,
   settings: "#/settings",
   pair: "#pair=",
   guest: "#/guest",

@@ -8,6 +8,7 @@ import {
   type CredentialEvent,
   type GuestLink,
   issuedBy,
+  type LinkTarget,
   type Me,
   ofKind,
   type PairedDevice,
@@ -22,8 +23,7 @@ const meKey = "me";
 const seenKey = "devices:seen";
 const collections = { device: "devices", guest: "links", token: "tokens" };
 
-export interface LinkRequest {
-  session_id: string;
+export interface LinkRequest extends LinkTarget {
   role: Role;
   ttl_seconds: number;
   password?: string;

@@ -36,9 +36,14 @@ export interface Watcher {
   since: string;
 }
 
-export interface GuestLink extends Issued {
+/** What a link leads to. One of these is set. */
+export interface LinkTarget {
+  session_id?: string;
+  app?: string;
+}
+
+export interface GuestLink extends Issued, LinkTarget {
   kind: "guest";
-  session_id: string;
   role: Role;
   reach: Reach;
   has_password: boolean;

@@ -1,3 +1,5 @@
+import type { SharedApp } from "./apps";
+
 export interface Host {
   id: string;
   name: string;
@@ -32,16 +34,18 @@ export interface Directory {
   agents: Agent[];
   projects: Project[];
   sessions: SessionCard[];
+  apps: SharedApp[];
 }
 
 export type DirectoryEvent =
   | { type: "snapshot"; data: Directory }
   | { type: "host"; data: Host }
   | { type: "session"; data: SessionCard }
+  | { type: "apps"; data: { apps: SharedApp[] } }
   | { type: "catalog"; data: { host_id: string; agents: Agent[]; projects: Project[] } }
   | { type: "host.removed" | "session.removed"; data: { id: string } };
 
-export const emptyDirectory: Directory = { hosts: [], agents: [], projects: [], sessions: [] };
+export const emptyDirectory: Directory = { hosts: [], agents: [], projects: [], sessions: [], apps: [] };
 
 /** The desktop that owns a session, agent or project. */
 export function hostOf(id: string): string {
@@ -57,6 +61,7 @@ export function applyChange(directory: Directory, { type, data }: DirectoryEvent
       return { ...directory, hosts: put(hosts, data) };
     case "host.removed":
       return {
+        ...directory,
         hosts: hosts.filter((host) => host.id !== data.id),
         agents: exceptOn(data.id, agents),
         projects: exceptOn(data.id, projects),
@@ -68,6 +73,8 @@ export function applyChange(directory: Directory, { type, data }: DirectoryEvent
         agents: [...exceptOn(data.host_id, agents), ...data.agents],
         projects: [...exceptOn(data.host_id, projects), ...data.projects],
       };
+    case "apps":
+      return { ...directory, apps: data.apps };
     case "session":
       return { ...directory, sessions: put(sessions, data) };
     case "session.removed":

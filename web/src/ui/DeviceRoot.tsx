@@ -9,10 +9,10 @@ import type { Revocation } from "../relay/credentials";
 import { Problem } from "../relay/http";
 import { deviceKey } from "../relay/pairing";
 import { Newcomer, Unsaved } from "./access/Notices";
+import { Opening } from "./apps/Opening";
 import { Awaiting, useTrouble } from "./Connection";
 import { AccessContext, AppContext, useAccess } from "./context";
 import { useStore } from "./hooks";
-import { NoApps } from "./NoApps";
 import { Pairing } from "./pair/Pairing";
 import { Shell } from "./Shell";
 
@@ -80,7 +80,11 @@ export function DeviceRoot({ saved, route }: { saved: Saved; route: Route }) {
   return (
     <AppContext.Provider value={app}>
       <AccessContext.Provider value={access}>
-        <Paired key={device?.device_id} route={route} />
+        {route.screen === "open" ? (
+          <Opening key={route.name} client={app.client} saved={saved} name={route.name} path={route.path} />
+        ) : (
+          <Paired key={device?.device_id} route={route} />
+        )}
       </AccessContext.Provider>
       {toast && (
         <p class="toast" role="status" onAnimationEnd={() => setToast(undefined)}>
@@ -95,12 +99,11 @@ function Paired({ route }: { route: Route }) {
   const me = useStore(useAccess().me);
   const trouble = useTrouble();
   if (!me) return <Awaiting trouble={trouble} />;
-  if (!hasSessions(me)) return <NoApps me={me} />;
   return (
     <div class="pane">
       <Unsaved />
       <Newcomer />
-      <Shell route={route} />
+      <Shell route={route} withSessions={hasSessions(me)} />
     </div>
   );
 }

@@ -1,42 +1,55 @@
+import type { ComponentChildren } from "preact";
 import { links, type Route } from "../lib/route";
 import { needsYou } from "../relay/directory";
+import { Apps } from "./apps/Apps";
 import { useDirectory } from "./context";
 import { Empty } from "./Empty";
 import { Home } from "./home/Home";
 import { NewSession } from "./home/NewSession";
-import { Icon } from "./Icon";
+import { Icon, type IconName } from "./Icon";
 import { Session } from "./session/Session";
 import { Settings } from "./settings/Settings";
 
-/** Two panes: the tabs, and what they open. A phone shows one at a time. */
-export function Shell({ route }: { route: Route }) {
-  const open = route.screen === "session" || route.screen === "new";
-  const settings = route.screen === "settings";
+type TabName = "sessions" | "apps" | "settings";
+
+function tabOf({ screen }: Route, withSessions: boolean): TabName {
+  if (screen === "apps" || screen === "settings") return screen;
+  return withSessions ? "sessions" : "apps";
+}
+
+/** Two panes: the tabs, and what they open. A phone shows one at a time. A device for apps alone has no sessions. */
+export function Shell({ route, withSessions }: { route: Route; withSessions: boolean }) {
+  const open = withSessions && (route.screen === "session" || route.screen === "new");
+  const tab = tabOf(route, withSessions);
   const sessions = useDirectory()?.sessions ?? [];
-  const waiting = sessions.filter(needsYou).length;
   return (
     <main class={open ? "shell detail-open" : "shell"}>
       <div class="pane list-pane">
-        {settings ? <Settings /> : <Home current={route.screen === "session" ? route.id : undefined} />}
+        {tab === "sessions" && <Home current={route.screen === "session" ? route.id : undefined} />}
+        {tab === "apps" && <Apps />}
+        {tab === "settings" && <Settings />}
         <nav class="tabs">
-          <a href={links.home} aria-current={settings ? undefined : "page"}>
-            <Icon name="sessions" />
-            Sessions
-            {waiting > 0 && (
-              <span class="badge" aria-hidden="true">
-                {waiting}
-              </span>
-            )}
-          </a>
-          <a href={links.settings} aria-current={settings ? "page" : undefined}>
-            <Icon name="settings" />
+          {withSessions && (
+            <Tab
+              href={links.home}
+              icon="sessions"
+              current={tab === "sessions"}
+              count={sessions.filter(needsYou).length}
+            >
+              Sessions
+            </Tab>
+          )}
+          <Tab href={links.apps} icon="grid" current={tab === "apps"}>
+            Apps
+          </Tab>
+          <Tab href={links.settings} icon="settings" current={tab === "settings"}>
             Settings
-          </a>
+          </Tab>
         </nav>
       </div>
       <div class="pane detail-pane">
-        {route.screen === "session" && <Session key={route.id} id={route.id} />}
-        {route.screen === "new" && <NewSession />}
+        {open && route.screen === "session" && <Session key={route.id} id={route.id} />}
+        {open && route.screen === "new" && <NewSession />}
         {!open && sessions.length > 0 && (
           <Empty icon="sessions" title="No session open">
             <p>Pick one from the list, or start a new one.</p>
@@ -44,5 +57,27 @@ export function Shell({ route }: { route: Route }) {
         )}
       </div>
     </main>
+  );
+}
+
+interface TabProps {
+  href: string;
+  icon: IconName;
+  current: boolean;
+  count?: number;
+  children: ComponentChildren;
+}
+
+function Tab({ href, icon, current, count = 0, children }: TabProps) {
+  return (
+    <a href={href} aria-current={current ? "page" : undefined}>
+      <Icon name={icon} />
+      {children}
+      {count > 0 && (
+        <span class="badge" aria-hidden="true">
+          {count}
+        </span>
+      )}
+    </a>
   );
 }

@@ -26,12 +26,12 @@ export function Row({ title, action, children }: Props) {
   );
 }
 
-/** A link and who has it open. Given the title of its session, the row goes by that. */
-export function LinkRow({ link, session }: { link: GuestLink; session?: string }) {
+/** A link and who has it open. Given the title of what it leads to, the row goes by that. */
+export function LinkRow({ link, title }: { link: GuestLink; title?: string }) {
   const role = roleNames[link.role];
   return (
-    <Row title={session ?? role} action={<Revoke credential={link} />}>
-      {session && <p>{line(role, `made by ${link.issuer_name}`)}</p>}
+    <Row title={title ?? role} action={<Revoke credential={link} />}>
+      {title && <p>{line(role, `made by ${link.issuer_name}`)}</p>}
       <p>{linkTerms(link)}</p>
       {link.watchers?.map((watcher, i) => (
         <p key={i} class="watcher">

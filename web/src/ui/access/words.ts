@@ -1,18 +1,27 @@
 // How credentials are described to the person who holds or revokes them.
 
 import { deadline, moment } from "../../lib/time";
-import type { Credential, GuestLink, Reach } from "../../relay/credentials";
+import type { Credential, GuestLink, LinkTarget, Reach, Role } from "../../relay/credentials";
 
 export const unsavedAdvice =
   "The access has ended, but the relay could not save that, and keeps trying. Check its disk before it restarts, or the access may come back.";
 
 export const roleNames = { view: "Can watch", drive: "Can drive" };
 
-export const roleMeanings = {
+const sessionRoles = {
   view: "Guests read the whole conversation, tool output included, and can change nothing.",
   drive:
     "Guests read everything, send prompts and stop turns. The agent does for them whatever it may do without asking. Approvals stay with you.",
 };
+
+const appRoles = {
+  view: "Guests load the app’s pages, and cannot send forms or open WebSockets.",
+  drive: "Guests do all that the app lets anyone do. A dev server may show them its source code.",
+};
+
+export function roleMeaning({ app }: LinkTarget, role: Role): string {
+  return (app ? appRoles : sessionRoles)[role];
+}
 
 const reachNames: Record<Reach, string> = {
   computer: "relay’s computer only",

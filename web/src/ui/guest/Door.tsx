@@ -10,8 +10,15 @@ import { Welcome } from "../Welcome";
 const invitations = {
   view: "You can watch a coding agent at work, live. There is nothing to install and no account to make.",
   drive: "You can watch a coding agent at work, and send it messages. There is nothing to install.",
+  app: "You can open it in this browser. There is nothing to install and no account to make.",
   locked: "It needs a password. Ask the person who sent you the link.",
 };
+
+const subjects = {
+  session: ["A session is shared with you", "Open session"],
+  app: ["An app is shared with you", "Open app"],
+  locked: ["This link is shared with you", "Open"],
+} as const;
 
 type Invitation = keyof typeof invitations;
 
@@ -22,7 +29,8 @@ export function Door({ visit, secret }: { visit: Visit; secret: string }) {
   const knock = () =>
     knocking.run(async () => {
       try {
-        setInvitation((await visit.check({ secret })).role);
+        const { app, role } = await visit.check({ secret });
+        setInvitation(app ? "app" : role);
       } catch (error) {
         if (!isProblem(error, "password_required")) throw error;
         setInvitation("locked");
@@ -53,12 +61,13 @@ function Form({ visit, secret, invitation }: { visit: Visit; secret: string; inv
   const [password, setPassword] = useState("");
   const action = useAction();
   const locked = invitation === "locked";
+  const [title, verb] = subjects[invitation === "view" || invitation === "drive" ? "session" : invitation];
   const submit = (event: Event) => {
     event.preventDefault();
     void action.run(() => visit.enter({ secret, name: name.trim() || undefined, password: password || undefined }));
   };
   return (
-    <Welcome title="A session is shared with you">
+    <Welcome title={title}>
       <p>{invitations[invitation]}</p>
       <form onSubmit={submit}>
         <label class="field">
@@ -87,7 +96,7 @@ function Form({ visit, secret, invitation }: { visit: Visit; secret: string; inv
         <Failure message={action.error} />
         <button type="submit" class="button primary" disabled={action.busy || (locked && !password)}>
           {action.busy && <Spinner />}
-          Open session
+          {verb}
         </button>
       </form>
     </Welcome>

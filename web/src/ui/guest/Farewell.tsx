@@ -7,12 +7,12 @@ const farewells: Record<Ending, { icon: IconName; title: string; advice: string 
   revoked: {
     icon: "link",
     title: "This link was revoked",
-    advice: "The session is no longer shared with you, and is cleared from this browser. Ask the owner for a new link.",
+    advice: "It no longer opens anything, and what it showed here is cleared. Ask the owner for a new link.",
   },
   link_expired: {
     icon: "clock",
     title: "This link has expired",
-    advice: "Its time is up, and the session is cleared from this browser. Ask the owner for a new link.",
+    advice: "Its time is up, and what it showed here is cleared. Ask the owner for a new link.",
   },
   unauthenticated: {
     icon: "alert",

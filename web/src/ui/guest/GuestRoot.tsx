@@ -4,6 +4,7 @@ import { guestLogin, type Inside, Visit } from "../../guest/visit";
 import { links, redirect } from "../../lib/route";
 import type { Saved } from "../../lib/saved";
 import { Client } from "../../relay/client";
+import { Opening } from "../apps/Opening";
 import { Audience } from "../audience";
 import { AppContext } from "../context";
 import { useStore } from "../hooks";
@@ -26,10 +27,20 @@ export function GuestRoot({ saved, secret }: { saved: Saved; secret?: string }) 
     <Audience.Provider value="guest">
       {!stage && <NoLink />}
       {stage?.at === "outside" && <Door key={stage.pass.secret} visit={visit} secret={stage.pass.secret} />}
-      {stage?.at === "inside" && <Connected key={stage.id} visit={visit} stage={stage} />}
+      {stage?.at === "inside" &&
+        (stage.grant.app ? (
+          <IntoApp key={stage.id} visit={visit} stage={stage} name={stage.grant.app} />
+        ) : (
+          <Connected key={stage.id} visit={visit} stage={stage} />
+        ))}
       {stage?.at === "ended" && <Farewell {...stage} />}
     </Audience.Provider>
   );
+}
+
+function IntoApp({ visit, stage, name }: { visit: Visit; stage: Inside; name: string }) {
+  const client = useMemo(() => new Client(guestLogin(stage.pass), ({ code }) => visit.end(code)), [visit, stage]);
+  return <Opening client={client} saved={visit.saved} name={name} />;
 }
 
 function Connected({ visit, stage }: { visit: Visit; stage: Inside }) {

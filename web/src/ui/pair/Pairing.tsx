@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { deviceName, isInstalled, isIOS } from "../../lib/platform";
-import { links, redirect } from "../../lib/route";
+import { links, parseRoute, redirect } from "../../lib/route";
 import type { Saved } from "../../lib/saved";
 import type { Device } from "../../relay/client";
 import type { Revocation } from "../../relay/credentials";
@@ -27,7 +27,8 @@ export function Pairing({ saved, linkCode = "", removal, onPaired }: Props) {
   const action = useAction();
 
   const submit = (code: string) => {
-    redirect(links.home);
+    // An app that sent the browser here to be paired opens next.
+    if (parseRoute(location.hash).screen !== "open") redirect(links.home);
     setCode(code);
     void action.run(async () => onPaired(await pair(saved, code, name.trim() || deviceName(navigator, isInstalled()))));
   };

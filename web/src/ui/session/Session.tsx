@@ -21,7 +21,7 @@ export function Session({ id }: { id: string }) {
   return (
     <>
       <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
-        {card && !absence && <Share session={id} />}
+        {card && !absence && <Share target={{ session_id: id }} />}
         {!absence && <Manage session={session} state={state} />}
       </Bar>
       <Conversation open={open} gone={absence && <Gone {...absence} />}>

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { deadline, moment } from "../../lib/time";
-import { ofKind } from "../../relay/credentials";
+import { type LinkTarget, ofKind } from "../../relay/credentials";
 import { Revoke } from "../access/Revoke";
 import { LinkRow, Row } from "../access/Row";
 import { lastUse, line, mention } from "../access/words";
@@ -18,14 +18,15 @@ export function Credentials({ manager }: { manager: boolean }) {
   const sessions = useDirectory()?.sessions;
   if (!credentials) return null;
 
-  const titleOf = (id: string) => {
+  const titleOf = ({ session_id: id, app }: LinkTarget) => {
+    if (app) return `The app ${app}`;
     const card = sessions?.find((card) => card.id === id);
     return card ? card.title || "Untitled session" : "A session that is not shared";
   };
   const links = (
-    <List title="Guest links" none="None. Share a session with the button in its header.">
+    <List title="Guest links" none="None. Share a session or an app with the button beside its name.">
       {ofKind(credentials, "guest").map((link) => (
-        <LinkRow key={link.id} link={link} session={titleOf(link.session_id)} />
+        <LinkRow key={link.id} link={link} title={titleOf(link)} />
       ))}
     </List>
   );

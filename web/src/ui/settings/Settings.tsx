@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { moment } from "../../lib/time";
+import { hasSessions } from "../../relay/access";
 import type { Path } from "../../relay/http";
 import { Unpair } from "../access/Revoke";
 import { TroubleNotice, useTrouble } from "../Connection";
@@ -13,8 +14,6 @@ export function Settings() {
   // No event tells of a credential's every use.
   useEffect(() => access.refresh(), [access]);
   const health = useFetched<{ version: string }>("/v1/health");
-  const hosts = useDirectory()?.hosts;
-  const { up } = useStore(useApp().feed.link);
   return (
     <>
       <header class="headline">
@@ -28,18 +27,12 @@ export function Settings() {
           <Fact name="Person" value={me?.person} />
         </dl>
         <Unpair />
-        <Credentials manager={me?.manager === true} />
-        <h2 class="caption">Desktops</h2>
-        <dl>
-          {hosts?.map(({ id, name, online, last_seen }) => (
-            <Fact
-              key={id}
-              name={name}
-              value={up ? (online ? "Online" : `Offline since ${moment(last_seen)}`) : undefined}
-            />
-          ))}
-          {!hosts?.length && <Fact name={hosts ? "None has joined" : "Not loaded yet"} value="" />}
-        </dl>
+        {me && hasSessions(me) && (
+          <>
+            <Credentials manager={me.manager} />
+            <Desktops />
+          </>
+        )}
         <h2 class="caption">Relay</h2>
         <dl>
           <Fact name="Address" value={location.host} />
@@ -49,6 +42,26 @@ export function Settings() {
           Open-source licences
         </a>
       </div>
+    </>
+  );
+}
+
+function Desktops() {
+  const hosts = useDirectory()?.hosts;
+  const { up } = useStore(useApp().feed.link);
+  return (
+    <>
+      <h2 class="caption">Desktops</h2>
+      <dl>
+        {hosts?.map(({ id, name, online, last_seen }) => (
+          <Fact
+            key={id}
+            name={name}
+            value={up ? (online ? "Online" : `Offline since ${moment(last_seen)}`) : undefined}
+          />
+        ))}
+        {!hosts?.length && <Fact name={hosts ? "None has joined" : "Not loaded yet"} value="" />}
+      </dl>
     </>
   );
 }

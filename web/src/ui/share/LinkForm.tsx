@@ -1,7 +1,7 @@
 import { useId, useState } from "preact/hooks";
 import type { NewLink } from "../../relay/access";
-import type { Role } from "../../relay/credentials";
-import { roleMeanings } from "../access/words";
+import type { LinkTarget, Role } from "../../relay/credentials";
+import { roleMeaning } from "../access/words";
 import { useAccess } from "../context";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
@@ -9,9 +9,10 @@ import { Spinner } from "../Icon";
 
 const hour = 3600;
 const roles: Record<string, Role> = { Watch: "view", Drive: "drive" };
+const appRoles: Record<string, Role> = { Look: "view", Use: "drive" };
 const lifetimes = { "15 min": hour / 4, "1 hour": hour, "1 day": 24 * hour, "7 days": 7 * 24 * hour };
 
-export function LinkForm({ session, onMade }: { session: string; onMade(link: NewLink): void }) {
+export function LinkForm({ target, onMade }: { target: LinkTarget; onMade(link: NewLink): void }) {
   const access = useAccess();
   const [role, setRole] = useState<Role>("view");
   const [ttl_seconds, setLifetime] = useState(hour);
@@ -20,14 +21,14 @@ export function LinkForm({ session, onMade }: { session: string; onMade(link: Ne
 
   const submit = (event: Event) => {
     event.preventDefault();
-    const request = { session_id: session, role, ttl_seconds, password: password || undefined };
+    const request = { ...target, role, ttl_seconds, password: password || undefined };
     void action.run(async () => onMade(await access.createLink(request)));
   };
   return (
     <form class="link-form" onSubmit={submit}>
       <div>
-        <Segments legend="Guests can" options={roles} value={role} onPick={setRole} />
-        <p class={role === "drive" ? "caution" : "hint"}>{roleMeanings[role]}</p>
+        <Segments legend="Guests can" options={target.app ? appRoles : roles} value={role} onPick={setRole} />
+        <p class={role === "drive" ? "caution" : "hint"}>{roleMeaning(target, role)}</p>
       </div>
       <Segments legend="Link lasts" options={lifetimes} value={ttl_seconds} onPick={setLifetime} />
       <label class="field">

@@ -1,7 +1,7 @@
 import { deadline } from "../../lib/time";
 import type { NewLink } from "../../relay/access";
 import type { Reach } from "../../relay/credentials";
-import { roleMeanings } from "../access/words";
+import { roleMeaning } from "../access/words";
 import { CopyButton } from "../CopyButton";
 import { Icon } from "../Icon";
 import { Prose } from "../text/Prose";
@@ -39,7 +39,7 @@ export function LinkReady({ link, onAnother }: { link: NewLink; onAnother(): voi
         </li>
         <li>
           <Icon name={role === "view" ? "eye" : "pencil"} />
-          <p>{roleMeanings[role]}</p>
+          <p>{roleMeaning(link, role)}</p>
         </li>
         <li>
           <Icon name="clock" />

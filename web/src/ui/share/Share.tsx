@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { NewLink } from "../../relay/access";
-import { ofKind } from "../../relay/credentials";
+import { type LinkTarget, ofKind } from "../../relay/credentials";
 import { Unsaved } from "../access/Notices";
 import { LinkRow } from "../access/Row";
 import { useAccess } from "../context";
@@ -10,14 +10,16 @@ import { Sheet } from "../Sheet";
 import { LinkForm } from "./LinkForm";
 import { LinkReady } from "./LinkReady";
 
-/** The end of a session's header: who is watching, and the way to let someone. */
-export function Share({ session }: { session: string }) {
+/** The end of a session's header, or of an app's row: who is watching, and the way to let someone. */
+export function Share({ target }: { target: LinkTarget }) {
   const credentials = useStore(useAccess().credentials) ?? [];
   const [open, setOpen] = useState(false);
   // It outlasts the sheet, since the relay gives a link's address only once.
   const [made, setMade] = useState<NewLink>();
 
-  const links = ofKind(credentials, "guest").filter(({ session_id }) => session_id === session);
+  const links = ofKind(credentials, "guest").filter(
+    ({ session_id, app }) => session_id === target.session_id && app === target.app,
+  );
   const watchers = links.flatMap(({ watchers }) => watchers ?? []).map(({ name }) => name);
   const ready = links.some(({ id }) => id === made?.id) ? made : undefined;
 
@@ -37,16 +39,21 @@ export function Share({ session }: { session: string }) {
           </span>
         </button>
       )}
-      <button type="button" class="icon-button" aria-label="Share" onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        class="icon-button"
+        aria-label={target.app ? `Share ${target.app}` : "Share"}
+        onClick={() => setOpen(true)}
+      >
         <Icon name="share" />
       </button>
       {open && (
-        <Sheet narrow title="Share this session" onClose={() => setOpen(false)}>
+        <Sheet narrow title={`Share ${target.app ?? "this session"}`} onClose={() => setOpen(false)}>
           <Unsaved />
           {ready ? (
             <LinkReady link={ready} onAnother={() => setMade(undefined)} />
           ) : (
-            <LinkForm session={session} onMade={setMade} />
+            <LinkForm target={target} onMade={setMade} />
           )}
           {links.length > 0 && (
             <section class="live-links">

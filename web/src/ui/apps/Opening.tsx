@@ -1,0 +1,62 @@
+import { useEffect, useState } from "preact/hooks";
+import { links } from "../../lib/route";
+import type { Saved } from "../../lib/saved";
+import { isBouncing, linkInto } from "../../relay/apps";
+import type { Client } from "../../relay/client";
+import { useIsGuest } from "../audience";
+import { Empty } from "../Empty";
+import { useAction } from "../hooks";
+import { Spinner } from "../Icon";
+import { Prose } from "../text/Prose";
+
+interface Props {
+  client: Client;
+  saved: Saved;
+  name: string;
+  /** Set when the app itself has sent the browser here, having no cookie for it. */
+  path?: string;
+}
+
+const cookieAdvice =
+  "This browser does not keep the app’s cookie. Allow cookies for the app’s address, then try again.";
+
+/** Leaves for an app, and takes no place in the tab's history. */
+export function Opening({ client, saved, name, path }: Props) {
+  const [bouncing, setBouncing] = useState(() => path !== undefined && isBouncing(saved, name, Date.now()));
+  const action = useAction();
+  const guest = useIsGuest();
+  const open = () => {
+    setBouncing(false);
+    void action.run(async () => location.replace(await linkInto(client, name, path)));
+  };
+  useEffect(() => {
+    if (!bouncing) open();
+  }, []);
+
+  const failure = bouncing ? cookieAdvice : action.error;
+  if (!failure) {
+    return (
+      <main class="empty">
+        <Spinner />
+        <p role="status">Opening {name}…</p>
+      </main>
+    );
+  }
+  return (
+    <main class="pane">
+      <Empty icon="grid" title={`Can’t open ${name}`}>
+        <p>
+          <Prose text={failure} />
+        </p>
+        <button type="button" class="button primary" onClick={open}>
+          Try again
+        </button>
+        {!guest && (
+          <a class="button" href={links.apps}>
+            All apps
+          </a>
+        )}
+      </Empty>
+    </main>
+  );
+}
