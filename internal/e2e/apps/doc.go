@@ -1,0 +1,2 @@
+// Package apps tests apps from end to end: the built binary, real servers and a real browser.
+package apps
