@@ -27,6 +27,7 @@ const (
 	readers   = managers + "friend host read-token drive-token approve-token " + guests
 	ownDrive  = managers + "friend host drive-token "
 	approvers = managers + "friend host approve-token "
+	inboxes   = "owner friend partner apps-token "
 	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
 	known     = readers + appUsers + "other-host "
 	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest nobody revoked "
@@ -59,6 +60,17 @@ var routeAccess = map[string]string{
 	"GET /v1/apps/{name}":       appUsers + sharers,
 	"POST /v1/apps/{name}/open": appUsers + "desk",
 	"POST /v1/apps/{name}/move": admins,
+
+	"GET /v1/inbox":                inboxes + "desk",
+	"POST /v1/inbox":               inboxes + "desk host other-host admin-host",
+	"POST /v1/inbox/read":          inboxes + "desk",
+	"PUT /v1/inbox/presence":       inboxes + "desk",
+	"GET /v1/push/key":             inboxes + "desk",
+	"GET /v1/push/subscription":    inboxes,
+	"PUT /v1/push/subscription":    inboxes,
+	"DELETE /v1/push/subscription": inboxes,
+	"POST /v1/push/test":           inboxes,
+	"GET /v1/push/subscriptions":   admins,
 
 	"POST /v1/pairing-codes":  managers,
 	"GET /v1/devices":         managers,

@@ -68,7 +68,7 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 	defer r.desktops.remove(id)
 	defer context.AfterFunc(d.connected, func() { _ = d.link.Close() })() // frees whatever waits on a frozen desktop
 
-	feed, err := d.ask(http.MethodGet, fmt.Sprintf("%s?audited=%d", api.FeedPath, r.authority.Audited(id)), nil)
+	feed, err := d.ask(http.MethodGet, fmt.Sprintf("%s?audited=%d&notified=%d", api.FeedPath, r.authority.Audited(id), r.inbox.Cursor(id)), nil)
 	if err != nil {
 		return fmt.Errorf("opening the feed: %w", err)
 	}
@@ -98,6 +98,10 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 }
 
 func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, item api.FeedItem) error {
+	if item.Message != nil {
+		r.receive(id, *item.Message)
+		return nil
+	}
 	if item.Audit != nil {
 		r.authority.Report(id, *item.Audit)
 		return nil
@@ -110,8 +114,12 @@ func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, ite
 	d.cancelPrompts(r.authority.RevokedAmong(item.Senders...))
 	unlisted, err := publisher.Apply(item)
 	r.authority.RevokeLinks(unlisted)
+	r.inbox.Forget(unlisted)
 	if err == nil && item.Session != nil && api.HostOf(item.Session.ID) == id {
 		r.authority.RevokeOutdatedLinks(*item.Session)
+		if item.Session.State != api.Waiting {
+			r.inbox.CloseAsks(item.Session.ID)
+		}
 	}
 	return err
 }

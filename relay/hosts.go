@@ -17,6 +17,7 @@ func (r *Relay) revoked(credentials []api.Credential) {
 		r.forgetRemovedHosts()
 	}
 	r.held.Sweep()
+	r.inbox.Sweep()
 	ids := make([]string, len(credentials))
 	for i, c := range credentials {
 		ids[i] = c.ID
@@ -48,7 +49,9 @@ func (r *Relay) forgetRemovedHosts() {
 }
 
 func (r *Relay) forgetHost(id string) {
-	r.authority.RevokeLinks(r.directory.Remove(id))
+	sessions := r.directory.Remove(id)
+	r.authority.RevokeLinks(sessions)
+	r.inbox.Forget(sessions)
 	r.held.Abandon(id)
 	_ = r.apps.Publish(id, nil) // an empty list is well formed
 }

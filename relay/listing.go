@@ -32,6 +32,8 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 	defer requests.Close()
 	apps := r.apps.Watch()
 	defer apps.Close()
+	messages := r.inbox.Watch(caller)
+	defer messages.Close()
 	ping := time.NewTicker(pingInterval)
 	defer ping.Stop()
 
@@ -57,6 +59,8 @@ func (r *Relay) serveEvents(w http.ResponseWriter, req *http.Request, caller api
 			if now := r.listApps(caller, req.Host); !reflect.DeepEqual(now, listedApps) {
 				events, listedApps = []directory.Event{{Name: "apps", Data: map[string][]api.App{"apps": now}}}, now
 			}
+		case <-messages.Ready:
+			events = inboxEvents(messages)
 		case <-ping.C:
 			events = []directory.Event{{Name: "ping", Data: struct{}{}}}
 		case <-req.Context().Done():

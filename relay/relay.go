@@ -18,6 +18,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/version"
 	"github.com/tailgate-dev/tailgate/pairing"
+	"github.com/tailgate-dev/tailgate/push"
 	"github.com/tailgate-dev/tailgate/relay/internal/apps"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
 	"github.com/tailgate-dev/tailgate/relay/internal/held"
@@ -27,13 +28,17 @@ import (
 // uiCopies is the folder for the copies of mini-apps' UIs.
 const uiCopies = "app-ui"
 
-// Config is what a Relay needs. Every field is required.
+// Config is what a Relay needs.
 type Config struct {
 	// Dir is the folder for the relay's database.
 	Dir string
 	// Addresses returns the addresses that the relay is reachable at now.
 	Addresses func() api.Addresses
 	Log       *slog.Logger
+	// PushSubject, if set, is how push services can reach the owner.
+	PushSubject string
+	// PushAllow names the origins of push services that need not be public.
+	PushAllow []string
 }
 
 // Relay serves the HTTP API and the web app.
@@ -45,6 +50,7 @@ type Relay struct {
 	held      *held.Office
 	apps      *apps.Register
 	origins   *origin.Server
+	inbox     *push.Inbox
 	desktops  desktops
 	mux       *http.ServeMux
 	errands   sync.WaitGroup // each ends when its desktop disconnects
@@ -76,6 +82,12 @@ func Open(cfg Config) (*Relay, error) {
 		r.directory.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	if err = r.openInbox(); err != nil {
+		r.held.Close()
+		r.authority.Close()
+		r.directory.Close()
+		return nil, errors.Join(err, db.Close())
+	}
 	r.origins = origin.New(origin.Config{
 		Apps: r.apps, Authority: r.authority, Held: r.held, Addresses: cfg.Addresses, Online: r.desktops.has, Connect: r.connectApp, Log: cfg.Log,
 	})
@@ -90,6 +102,7 @@ func Open(cfg Config) (*Relay, error) {
 func (r *Relay) Close() error {
 	r.errands.Wait()
 	r.origins.Close()
+	r.inbox.Close()
 	r.held.Close()
 	r.directory.Close()
 	r.authority.Close()
@@ -109,7 +122,7 @@ func (r *Relay) Dependants() []api.Credential {
 func (r *Relay) routes() []httpx.Route {
 	readers, senders := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive, api.Apps)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
-	return slices.Concat(r.authority.Routes(), r.appRoutes(), []httpx.Route{
+	return slices.Concat(r.authority.Routes(), r.appRoutes(), r.inbox.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
 		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
@@ -18,9 +19,13 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 	defer entries.Close()
 	apps := d.apps.Watch()
 	defer apps.Close()
+	messages := d.outbox.Watch()
+	defer messages.Close()
+	watch.Poke(messages.Ready) // for those raised while the relay was away
 
 	f := feed{desktop: d}
 	f.audited, _ = strconv.ParseInt(r.URL.Query().Get("audited"), 10, 64) // none is zero
+	f.notified, _ = strconv.ParseInt(r.URL.Query().Get("notified"), 10, 64)
 	f.add(api.FeedItem{Catalog: new(d.catalog.Listing())})
 	f.add(api.FeedItem{Apps: new(d.apps.Cards())})
 	for _, s := range d.sessions.All() {
@@ -47,6 +52,10 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 		case <-entries.Ready:
 			entries.Take()
 			f.addAudit()
+		case <-messages.Ready:
+			if messages.Take(); f.addMessages() {
+				watch.Poke(messages.Ready)
+			}
 		case <-r.Context().Done():
 			return nil
 		}
@@ -56,10 +65,11 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 
 // feed collects the lines of one write.
 type feed struct {
-	desktop *Desktop
-	audited int64
-	lines   []byte
-	err     error
+	desktop  *Desktop
+	audited  int64
+	notified int64
+	lines    []byte
+	err      error
 }
 
 func (f *feed) add(item api.FeedItem) {

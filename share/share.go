@@ -20,6 +20,7 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/apps"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
+	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
@@ -47,6 +48,8 @@ type Desktop struct {
 	sessions *session.Manager
 	apps     *apps.Shelf
 	audit    *audit.Log
+	outbox   *outbox.Outbox
+	joined   bool // whether its relay is another process
 	stop     context.CancelFunc
 	reloader sync.WaitGroup
 }
@@ -62,8 +65,11 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	d := &Desktop{log: cfg.Log, db: db}
+	d := &Desktop{log: cfg.Log, db: db, joined: cfg.Relay != ""}
 	if d.audit, err = audit.Open(db, cfg.Log); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if d.outbox, err = outbox.Open(db, api.HostID(identity), cfg.Relay); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	marker, err := beginRun(dir)
@@ -72,7 +78,8 @@ func Open(cfg Config) (*Desktop, error) {
 	}
 	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
 	d.sessions, err = session.Open(session.Config{
-		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch, Audit: d.audit, Log: cfg.Log,
+		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch,
+		Audit: d.audit, Outbox: d.outbox, Log: cfg.Log,
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

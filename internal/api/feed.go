@@ -9,7 +9,8 @@ const (
 	// RPCPath serves the session wire.
 	RPCPath = "/rpc"
 	// FeedPath streams a FeedItem a line, for as long as the tunnel lasts. Its
-	// parameter "audited" is the number of the last audit entry that the relay has.
+	// parameter "audited" is the number of the last audit entry that the relay has,
+	// and "notified" that of the last message.
 	FeedPath = "/feed"
 	// RevokedPath takes a list of ids of revoked credentials, and cancels their queued prompts.
 	RevokedPath = "/revoked"
@@ -19,12 +20,13 @@ const (
 // set. A feed starts with the catalog, the apps and every session, then Synced, which
 // means that the desktop has no other session. Changes follow.
 type FeedItem struct {
-	Catalog *Catalog       `json:"catalog,omitempty"`
-	Session *Session       `json:"session,omitempty"`
-	Removed string         `json:"removed,omitempty"` // a session's id
-	Apps    *[]AppCard     `json:"apps,omitempty"`    // all of them
-	Synced  bool           `json:"synced,omitempty"`
-	Audit   *NumberedEntry `json:"audit,omitempty"`
+	Catalog *Catalog         `json:"catalog,omitempty"`
+	Session *Session         `json:"session,omitempty"`
+	Removed string           `json:"removed,omitempty"` // a session's id
+	Apps    *[]AppCard       `json:"apps,omitempty"`    // all of them
+	Synced  bool             `json:"synced,omitempty"`
+	Audit   *NumberedEntry   `json:"audit,omitempty"`
+	Message *NumberedMessage `json:"message,omitempty"`
 
 	// Senders go with Session or Removed: the credentials that have prompts queued there.
 	Senders []string `json:"senders,omitempty"`

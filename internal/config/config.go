@@ -29,6 +29,7 @@ type Config struct {
 	PublicURL string             `toml:"public_url,omitempty"`
 	AppDomain string             `toml:"app_domain,omitempty"`
 	Tailnet   Tailnet            `toml:"tailnet,omitempty"`
+	Push      Push               `toml:"push,omitempty"`
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
 }
@@ -41,6 +42,14 @@ type Tailnet struct {
 	ControlURL string `toml:"control_url,omitempty"`
 	TLSCert    string `toml:"tls_cert,omitempty"`
 	TLSKey     string `toml:"tls_key,omitempty"`
+}
+
+// Push says how the relay deals with push services.
+type Push struct {
+	// Subject is how they can reach the owner: an email address or an https URL.
+	Subject string `toml:"subject,omitempty"`
+	// Allow names the origins of those that need not be public.
+	Allow []string `toml:"allow,omitempty"`
 }
 
 // Agent is a program that speaks ACP on its standard input and output.

@@ -40,6 +40,7 @@ func (c *change) ask(ask wire.Ask, answer func(agent.Answer)) bool {
 	c.asks = append(slices.Clip(c.asks), openAsk{ask, answer})
 	c.LastActiveAt = c.now
 	c.emit(ask.Kind+".request", ask)
+	c.raiseAsk(ask)
 	return true
 }
 
@@ -59,6 +60,7 @@ func (c *change) settleAsk(ask wire.Ask, settled wire.Settled) {
 	settled.PromptID, settled.Generation = ask.PromptID, ask.Generation
 	c.dropAsk(ask.PromptID)
 	c.emit(ask.Kind+".settled", settled)
+	c.raiseOutcome(ask, settled)
 }
 
 func (c *change) expireAsk(promptID string) {
@@ -108,7 +110,7 @@ func (s *Session) Respond(caller api.Caller, p wire.RespondParams) (wire.Answere
 			return agent.Answer{}, wire.InvalidParams.Errorf("The agent did not offer that. Its choices are: %s.", strings.Join(ask.Choices, ", ")).In("choice")
 		}
 		option := ask.Options[i]
-		allowed, action := strings.HasPrefix(option.Kind, "allow"), api.ActionDenied
+		allowed, action := allows(option), api.ActionDenied
 		if allowed {
 			action = api.ActionApproved
 		}
@@ -121,3 +123,5 @@ func (s *Session) Respond(caller api.Caller, p wire.RespondParams) (wire.Answere
 		return agent.Answer{OptionID: option.ID}, nil
 	})
 }
+
+func allows(option wire.Option) bool { return strings.HasPrefix(option.Kind, "allow") }

@@ -10,6 +10,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/admission"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
+	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 )
 
 // retryInterval paces the attempts to store an agent's output on a full disk.
@@ -19,6 +20,7 @@ const retryInterval = time.Second
 // rows that lead to it.
 type change struct {
 	state
+	outbox *outbox.Outbox
 	epoch  int64
 	now    time.Time
 	events []Event
@@ -28,6 +30,7 @@ type change struct {
 	durable      bool
 	queueChanged bool
 	audited      bool
+	raised       bool
 	err          error
 
 	// All that a change encodes shares one buffer, since a flood makes hundreds of events at once.
@@ -38,12 +41,15 @@ type change struct {
 // commitLocked stores what edit does and then lets it take effect. If edit
 // refuses or the disk fails, nothing has changed.
 func (s *Session) commitLocked(edit func(*change) error) error {
-	c := &change{state: s.state, epoch: s.m.epoch, now: sqlite.Now()}
+	c := &change{state: s.state, outbox: s.m.cfg.Outbox, epoch: s.m.epoch, now: sqlite.Now()}
 	if c.deleted {
 		return errNoSession()
 	}
 	if err := edit(c); err != nil {
 		return err
+	}
+	if c.deleted || c.Unshared != s.state.Unshared {
+		c.followSharing()
 	}
 	if c.queueChanged {
 		c.emit(wire.SessionInfo, c.queueState(c.epoch))
@@ -59,6 +65,9 @@ func (s *Session) commitLocked(edit func(*change) error) error {
 	}
 	if c.queueChanged || c.Unshared != s.state.Unshared || c.card() != s.state.card() {
 		s.m.changed.Mark(s.id)
+	}
+	if c.raised {
+		s.m.cfg.Outbox.Added()
 	}
 	s.state = c.state
 	s.publishLocked(c.events)

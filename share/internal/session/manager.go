@@ -26,6 +26,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
+	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 )
 
 const (
@@ -46,6 +47,7 @@ type Config struct {
 	Resolve func(agentName, project string) (agent.Spec, error)
 	Launch  agent.Launcher
 	Audit   *audit.Log
+	Outbox  *outbox.Outbox
 	Log     *slog.Logger
 }
 

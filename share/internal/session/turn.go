@@ -140,6 +140,7 @@ func (c *change) settle(result error) {
 	}
 	complete.AdmissionID, complete.Usage = row.ID, c.usage
 	c.complete(row, complete)
+	c.raiseEnd(complete)
 	c.closeTurn(row)
 }
 
@@ -152,6 +153,7 @@ func (c *change) complete(row admission.Row, end wire.Complete) {
 func (c *change) lose() {
 	c.endSteers(wire.Interrupted)
 	if row, ok := c.queue.Lose(); ok {
+		c.raiseLoss(row.ID)
 		c.closeTurn(row)
 	}
 }

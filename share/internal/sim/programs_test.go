@@ -18,6 +18,7 @@ import (
 	"github.com/tailgate-dev/tailgate/relay"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
+	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/rpc"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
@@ -72,9 +73,13 @@ func openDesktop(dir string, launch agent.Launcher) (d desktop, err error) {
 	if d.Audit, err = audit.Open(d.db, quiet); err != nil {
 		return d, errors.Join(err, d.db.Close())
 	}
+	messages, err := outbox.Open(d.db, hostID, "")
+	if err != nil {
+		return d, errors.Join(err, d.db.Close())
+	}
 	d.Log = quiet
 	d.Sessions, err = session.Open(session.Config{
-		DB: d.db, HostID: hostID, Launch: launch, Audit: d.Audit, Log: quiet,
+		DB: d.db, HostID: hostID, Launch: launch, Audit: d.Audit, Outbox: messages, Log: quiet,
 		Resolve: func(string, string) (agent.Spec, error) { return agent.Spec{Agent: "fake", Project: "shop"}, nil },
 	})
 	if err != nil {

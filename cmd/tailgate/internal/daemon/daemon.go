@@ -114,7 +114,11 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	d.local = baseURL(local.Addr())
 	d.closeLater(local)
 
-	if d.relay, err = relay.Open(relay.Config{Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log}); err != nil {
+	d.relay, err = relay.Open(relay.Config{
+		Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log,
+		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow,
+	})
+	if err != nil {
 		return nil, err
 	}
 	d.closers = append(d.closers, d.relay.Close)

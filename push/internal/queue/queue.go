@@ -1,0 +1,182 @@
+// Package queue decides what is pushed to which device and when, and keeps
+// trying until it has been. Each device has a courier of its own, so none waits
+// for another's push service.
+//
+// A delivery is on disk from the moment its message is. That it was made is
+// written a moment later, so a crash may repeat a push, and never loses one.
+package queue
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/push/internal/inbox"
+	"github.com/tailgate-dev/tailgate/push/internal/sender"
+)
+
+const (
+	// ttl is how long a message is worth pushing, here and at the push service together.
+	ttl = 24 * time.Hour
+	// maxQueued is how many messages wait for one device. Approvals and questions are the last to make way.
+	maxQueued = 100
+	// presenceTTL is how long somebody counts as looking at a session after saying so.
+	presenceTTL = 25 * time.Second
+)
+
+// Config is what a Queue needs. Every field is required.
+type Config struct {
+	DB       *sqlite.DB
+	Messages inbox.Store
+	Send     func(context.Context, sender.Target, sender.Push) sender.Result
+	// Valid is asked before each send.
+	Valid func(deviceID string) bool
+	// Waiting counts the open approvals and questions.
+	Waiting func() int
+	Log     *slog.Logger
+}
+
+// Queue is safe for concurrent use.
+type Queue struct {
+	cfg      Config
+	ctx      context.Context
+	stop     context.CancelFunc
+	couriers sync.WaitGroup
+	journal  *journal
+
+	mu      sync.Mutex
+	devices map[string]*device
+	gazes   map[string]gaze // by the id of the credential
+}
+
+// gaze is somebody looking at a session.
+type gaze struct {
+	person, sessionID string
+	until             time.Time
+}
+
+// item is a message that waits to be pushed. Devices share it, and never change it.
+type item struct {
+	api.Message
+	queuedAt time.Time
+}
+
+// Open loads the subscriptions, and goes on with their deliveries.
+func Open(cfg Config) (*Queue, error) {
+	q := &Queue{cfg: cfg, devices: map[string]*device{}, gazes: map[string]gaze{}}
+	if err := q.load(); err != nil {
+		return nil, fmt.Errorf("loading push subscriptions: %w", err)
+	}
+	q.ctx, q.stop = context.WithCancel(context.Background())
+	q.journal = startJournal(cfg.DB, cfg.Log)
+	q.Sweep()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, d := range q.devices {
+		q.kickLocked(d)
+	}
+	return q, nil
+}
+
+// Close stops the couriers. What they had not delivered is for the next run.
+func (q *Queue) Close() {
+	q.stop()
+	q.couriers.Wait()
+	q.journal.close()
+}
+
+// Plan returns what queues a new message for the devices that want it, for the
+// transaction that stores it. Call start once that is committed.
+func (q *Queue) Plan(m api.Message) (record sqlite.Statement, start func()) {
+	it, ids := newItem(m, sqlite.Now()), []string{}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for id, d := range q.devices {
+		if d.wants(m) {
+			ids = append(ids, id)
+		}
+	}
+	return insertDeliveries(ids, it), func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		for _, id := range ids {
+			if d, ok := q.devices[id]; ok {
+				q.enqueueLocked(d, it)
+			}
+		}
+	}
+}
+
+func (q *Queue) enqueueLocked(d *device, it *item) {
+	if d.queued = append(d.queued, it); len(d.queued) > maxQueued {
+		oldest := d.queued[max(0, slices.IndexFunc(d.queued, func(it *item) bool { return it.Ask == nil }))]
+		q.dropLocked(d, func(it *item) bool { return it == oldest })
+	}
+	q.kickLocked(d)
+}
+
+func (q *Queue) dropLocked(d *device, match func(*item) bool) {
+	d.queued = slices.DeleteFunc(d.queued, func(it *item) bool {
+		matches := match(it)
+		if matches {
+			q.journal.add(deleteDelivery(d.caller.ID, it.ID))
+		}
+		return matches
+	})
+}
+
+// Withdraw gives up on messages that have been read, answered or removed.
+func (q *Queue) Withdraw(keys []inbox.Key) {
+	withdrawn := make(map[inbox.Key]bool, len(keys))
+	for _, key := range keys {
+		withdrawn[key] = true
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, d := range q.devices {
+		q.dropLocked(d, func(it *item) bool { return withdrawn[inbox.KeyOf(it.Message)] })
+		for subject, b := range d.bursts {
+			if withdrawn[b.newest] { // the person has caught up, so what comes next is news again
+				delete(d.bursts, subject)
+			}
+		}
+		q.kickLocked(d)
+	}
+}
+
+// Look records which session a caller has on its screen, if any. That session's
+// pushes to the caller's person are held, not dropped: a phone that was locked
+// may never get to say so.
+func (q *Queue) Look(caller api.Caller, sessionID string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now()
+	for id, g := range q.gazes {
+		if id == caller.ID || now.After(g.until) {
+			delete(q.gazes, id)
+		}
+	}
+	if sessionID != "" {
+		q.gazes[caller.ID] = gaze{caller.Person, sessionID, now.Add(presenceTTL)}
+	}
+	for _, d := range q.devices {
+		q.kickLocked(d)
+	}
+}
+
+// watchedUntilLocked returns until when the person of a message counts as looking at its session.
+func (q *Queue) watchedUntilLocked(it *item) (until time.Time) {
+	for _, g := range q.gazes {
+		if g.person == it.Person && g.sessionID == it.SessionID {
+			until = latest(until, g.until)
+		}
+	}
+	return until
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -1,0 +1,50 @@
+package relay
+
+import (
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/push"
+	"github.com/tailgate-dev/tailgate/relay/internal/directory"
+)
+
+func (r *Relay) openInbox() (err error) {
+	r.inbox, err = push.Open(push.Config{
+		DB: r.db, Subject: r.cfg.PushSubject, Allow: r.cfg.PushAllow, Log: r.cfg.Log,
+		Valid: func(id string) bool { return r.authority.Standing(id) == nil },
+	})
+	return err
+}
+
+// receive passes on a desktop's message, if it is about something that the desktop shares.
+func (r *Relay) receive(hostID string, m api.NumberedMessage) {
+	var persons []string
+	switch m.Source {
+	case api.FromSession:
+		if _, shared := r.directory.Session(m.SessionID); !shared {
+			return
+		}
+		persons = r.sessionReaders()
+	case api.FromScript:
+		host, _ := r.directory.Host(hostID)
+		m.Name = host.Name
+	case api.FromApp:
+	}
+	r.inbox.Receive(hostID, m, persons)
+}
+
+// sessionReaders returns the owner, and every person who has a device that reaches sessions.
+func (r *Relay) sessionReaders() []string {
+	persons := []string{api.Owner}
+	for _, device := range r.authority.List(api.DeskCaller(), api.Device) {
+		if device.Scope == api.ScopeAll && !slices.Contains(persons, device.Person) {
+			persons = append(persons, device.Person)
+		}
+	}
+	return persons
+}
+
+func inboxEvents(watcher *push.Watcher) (events []directory.Event) {
+	watcher.Take(func(name string, data any) { events = append(events, directory.Event{Name: name, Data: data}) })
+	return events
+}

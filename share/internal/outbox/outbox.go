@@ -1,0 +1,118 @@
+// Package outbox keeps a desktop's messages for its relay's inbox, so that one
+// raised while the relay is away still arrives, once.
+package outbox
+
+import (
+	"embed"
+	"fmt"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/pace"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	// maxKept is how many messages of each source are kept, so that apps cannot push out an approval.
+	maxKept = 2000
+	// PageSize is the most that After returns.
+	PageSize = 50
+
+	appBurst, appInterval = 30, 6 * time.Second
+
+	// nextNumber takes the time in microseconds. A plain count would repeat
+	// itself after a restore from backup, and the relay would skip what followed.
+	nextNumber = `max(?, (SELECT ifnull(max(n), 0) + 1 FROM outbox))`
+)
+
+// Outbox is safe for concurrent use.
+type Outbox struct {
+	db            *sqlite.DB
+	hostID, relay string
+	added         watch.Keys[struct{}]
+	apps, scripts pace.Limiter
+}
+
+// Open prepares the outbox in db. relay names the desktop's membership of a relay.
+func Open(db *sqlite.DB, hostID, relay string) (*Outbox, error) {
+	return &Outbox{
+		db: db, hostID: hostID, relay: relay,
+		apps:    pace.Limiter{Burst: appBurst, Interval: appInterval},
+		scripts: pace.Limiter{Burst: api.ScriptBurst, Interval: api.ScriptInterval},
+	}, db.Migrate("outbox", migrations)
+}
+
+// FromApp raises a message in an app's name, which leads to that app unless it
+// has a URL. Whether the app may address req.Person is for the caller to decide.
+// A refusal is an *api.Problem.
+func (o *Outbox) FromApp(app string, req api.MessageRequest) (api.Message, error) {
+	if req.URL == "" {
+		req.URL = "/#/open/" + app
+	}
+	m, err := req.Message()
+	if err != nil {
+		return m, err
+	}
+	m.Source, m.Kind, m.Name = api.FromApp, api.MessageApp, app
+	return o.post(m, &o.apps)
+}
+
+// FromDesk raises a message of `tailgate notify`.
+func (o *Outbox) FromDesk(_ api.Caller, req api.MessageRequest) (api.Message, error) {
+	m, err := req.Message()
+	if err != nil {
+		return m, err
+	}
+	return o.post(m, &o.scripts)
+}
+
+func (o *Outbox) post(m api.Message, limiter *pace.Limiter) (api.Message, error) {
+	if err := limiter.Take(m.Name, "messages"); err != nil {
+		return m, err
+	}
+	m.ID, m.HostID = api.OwnedID(o.hostID, m.ID), o.hostID
+	if err := o.db.Write(o.Raise(m)...); err != nil {
+		return m, fmt.Errorf("saving a message: %w", err)
+	}
+	o.Added()
+	return m, nil
+}
+
+// Raise returns what adds a message, for the transaction that does what it
+// tells of. Call Added once that is committed.
+func (o *Outbox) Raise(m api.Message) []sqlite.Statement {
+	return []sqlite.Statement{
+		sqlite.SQL(`REPLACE INTO outbox VALUES (`+nextNumber+`, ?, ?, ?, ?, ?)`,
+			time.Now().UnixMicro(), m.ID, o.relay, m.Source, m.SessionID, sqlite.JSON(&m)),
+		sqlite.SQL(`DELETE FROM outbox WHERE source = ?1 AND n <= (SELECT n FROM outbox WHERE source = ?1 ORDER BY n DESC LIMIT 1 OFFSET ?2)`,
+			m.Source, maxKept),
+	}
+}
+
+// Settle returns what records how the ask of a message ended. The message moves
+// to the end, so a relay that was away never hears of it as open.
+func Settle(id string, outcome api.AskOutcome, by string) sqlite.Statement {
+	return sqlite.SQL(`UPDATE outbox SET n = `+nextNumber+`, message = json_set(message, '$.ask.outcome', ?, '$.ask.by', ?) WHERE id = ?`,
+		time.Now().UnixMicro(), outcome, by, id)
+}
+
+// Retract returns what drops the messages of a session.
+func Retract(sessionID string) sqlite.Statement {
+	return sqlite.SQL(`DELETE FROM outbox WHERE session_id = ?`, sessionID)
+}
+
+// Added wakes the watchers.
+func (o *Outbox) Added() { o.added.Mark(struct{}{}) }
+
+// Watch starts watching for new messages.
+func (o *Outbox) Watch() *watch.Watcher[struct{}] { return o.added.Watch() }
+
+// After returns a page of the messages that follow number n.
+func (o *Outbox) After(n int64) ([]api.NumberedMessage, error) {
+	return sqlite.All(o.db, sqlite.SQL(`SELECT n, message FROM outbox WHERE n > ? AND relay = ? ORDER BY n LIMIT ?`, n, o.relay, PageSize),
+		func(m *api.NumberedMessage) []any { return []any{&m.N, sqlite.JSON(&m.Message)} })
+}
