@@ -130,9 +130,9 @@ func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 // Disown cancels the queued prompts that came through a relay which has removed this desktop.
 func (d *Desktop) Disown() { d.sessions.Disown() }
 
-func (d *Desktop) notifyForApp(app, person, title, _ string) error {
-	d.log.Info("an app has news", "app", app, "person", person, "title", title)
-	return nil
+func (d *Desktop) notifyForApp(app, person, title, body string) error {
+	_, err := d.outbox.FromApp(app, api.MessageRequest{Person: person, Title: title, Summary: body})
+	return err
 }
 
 func (d *Desktop) reloadUntil(ctx context.Context) {
