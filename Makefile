@@ -39,7 +39,7 @@ bench:
 lab:
 	@go run ./internal/testkit/cmd/lab
 
-tools: system $(AGENTS) .tools/bin/node $(WEB_DEPS)
+tools: system $(AGENTS) .tools/bin/node .tools/bin/deno $(WEB_DEPS)
 
 system:
 	@tools/setup system chromium:chromium firefox-esr:firefox-esr tmux:tmux $(if $(filter Linux,$(shell uname)),ip:iproute2)
@@ -55,6 +55,9 @@ $(AGENTS): tools/package.json tools/package-lock.json
 
 .tools/bin/node:
 	tools/setup node
+
+.tools/bin/deno:
+	tools/setup deno
 
 $(LINTER):
 	tools/setup linter $(LINT_VERSION)
