@@ -17,7 +17,7 @@ import (
 
 func (a *app) app() *cobra.Command {
 	return group("app", "Put a dev server, a folder or a mini-app on your phone",
-		a.appAdd(), a.appList(), a.appShare(), a.appMove(), a.appRemove())
+		append(a.miniappCommands(), a.appAdd(), a.appList(), a.appShare(), a.appMove(), a.appRemove())...)
 }
 
 // serverLike matches what was meant as a port or an address. A folder of such a name is given as ./NAME.

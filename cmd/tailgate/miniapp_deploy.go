@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+func (a *app) appDeploy() *cobra.Command {
+	var (
+		yes     bool
+		persons []string
+	)
+	cmd := &cobra.Command{
+		Use:     "deploy DIR",
+		Short:   "Deploy the mini-app in a folder, or a new version of it",
+		Example: "  tailgate app deploy examples/groceries --person sam",
+		Args:    exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := home.Expand(args[0], ".")
+			if err != nil {
+				return err
+			}
+			if info, err := os.Stat(dir); err == nil && !info.IsDir() && info.Name() == "app.toml" {
+				dir = filepath.Dir(dir)
+			}
+			name, err := a.deploy(cmd, dir, yes)
+			if err != nil {
+				return err
+			}
+			return a.announceApp(cmd, name, persons)
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "grant what it needs without asking")
+	cmd.Flags().StringSliceVar(&persons, "person", nil, "share it with this `person` too; repeatable")
+	return cmd
+}
+
+func (a *app) deploy(cmd *cobra.Command, dir string, yes bool) (name string, err error) {
+	var plan api.Deployment
+	if err := a.changeApp(cmd.Context(), api.MiniappDeployPath, api.DeployRequest{Dir: dir, Preview: true}, &plan); err != nil {
+		return "", err
+	}
+	if err := a.checkAppName(cmd.Context(), plan.Name); err != nil {
+		return "", err
+	}
+	if err := agreeToNeeds(cmd, plan, yes); err != nil {
+		return "", err
+	}
+	for _, key := range plan.Unset {
+		if !typing() {
+			cmd.PrintErrf("The secret %s has no value. Give it one with `tailgate app secret %s %[1]s`.\n", key, plan.Name)
+		} else if err := a.enterSecret(cmd, plan.Name, key); err != nil {
+			return "", err
+		}
+	}
+	var done api.Deployment
+	if err := a.changeApp(cmd.Context(), api.MiniappDeployPath, api.DeployRequest{Dir: dir, Granted: plan.Needs}, &done); err != nil {
+		return "", err
+	}
+	if !a.asJSON {
+		a.out.Linef("Deployed %s %s.", done.Name, done.Version)
+	}
+	return done.Name, nil
+}
+
+func agreeToNeeds(cmd *cobra.Command, plan api.Deployment, yes bool) error {
+	if len(plan.Needs) == 0 {
+		return nil
+	}
+	needs := screen.Safe(fmt.Sprintf("%s %s asks to:\n  %s\n", plan.Name, plan.Version, strings.Join(plan.Needs, "\n  ")))
+	switch {
+	case yes:
+		cmd.PrintErr(needs)
+		return nil
+	case !typing():
+		return fmt.Errorf("%s%w", needs, errUnconfirmed)
+	}
+	cmd.PrintErr(needs, "Allow that? [y/N] ")
+	lines := pastedLines()
+	lines.Scan()
+	if answer := strings.ToLower(strings.TrimSpace(lines.Text())); answer != "y" && answer != "yes" {
+		return errors.New("not deployed; nothing has changed")
+	}
+	return nil
+}
