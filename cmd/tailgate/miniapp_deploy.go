@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -85,9 +86,8 @@ func agreeToNeeds(cmd *cobra.Command, plan api.Deployment, yes bool) error {
 		return fmt.Errorf("%s%w", needs, errUnconfirmed)
 	}
 	cmd.PrintErr(needs, "Allow that? [y/N] ")
-	lines := pastedLines()
-	lines.Scan()
-	if answer := strings.ToLower(strings.TrimSpace(lines.Text())); answer != "y" && answer != "yes" {
+	typed, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+	if answer := strings.ToLower(strings.TrimSpace(typed)); answer != "y" && answer != "yes" {
 		return errors.New("not deployed; nothing has changed")
 	}
 	return nil

@@ -187,7 +187,7 @@ func (b *backend) awaitHealth(parent context.Context) error {
 
 // watch returns when the backend should end, with the reason if that is a failure.
 func (b *backend) watch(ctx context.Context, helpers *sync.WaitGroup) error {
-	waits := b.app.host.waits
+	waits := &b.app.host.waits
 	ticker := time.NewTicker(waits.watch)
 	defer ticker.Stop()
 	hung := make(chan struct{})
@@ -219,7 +219,7 @@ func (b *backend) watch(ctx context.Context, helpers *sync.WaitGroup) error {
 
 // hangs returns true once the backend is stuck, or false when ctx ends. One slow request is not that.
 func (b *backend) hangs(ctx context.Context) bool {
-	waits := b.app.host.waits
+	waits := &b.app.host.waits
 	for {
 		select {
 		case <-ctx.Done():

@@ -16,8 +16,10 @@ import (
 )
 
 // systemFolders are what Deno itself reads: libraries, time zones, name servers and the machine's size.
+// The rest of /proc stays out, since it has our own environment.
 var systemFolders = []string{
-	"/usr", "/lib", "/lib64", "/nix/store", "/home/linuxbrew/.linuxbrew", "/proc", "/sys/devices/system/cpu", "/sys/fs/cgroup",
+	"/usr", "/lib", "/lib64", "/nix/store", "/home/linuxbrew/.linuxbrew",
+	"/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/fs/cgroup",
 	"/etc/ld.so.cache", "/etc/localtime", "/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/ssl", "/dev/urandom",
 }
 
@@ -67,7 +69,7 @@ func (b *backend) runDeno(program deno.Program, secrets map[string]string) (*pro
 			env = append(env, name+"="+value)
 		}
 	}
-	env = append(env, "DENO_DIR="+cache, "DENO_NO_UPDATE_CHECK=1", "NO_COLOR=1")
+	env = append(env, "DENO_DIR="+cache, "TMPDIR="+cache, "DENO_NO_UPDATE_CHECK=1", "NO_COLOR=1")
 	if h.cfg.Marker != "" {
 		env = append(env, h.cfg.Marker)
 	}

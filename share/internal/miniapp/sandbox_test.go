@@ -55,8 +55,10 @@ func testPermissions(t *testing.T, d *desktop) {
 	fill := strings.NewReplacer("USER", d.user, "NOTES", notes, "ELSEWHERE", elsewhere, "PRIVATE", private, "DATABASE", d.cfg.Home.Path(home.DesktopDB),
 		"COMMANDS", commands.Addr().String(), "YES", declared.URL, "NO", undeclared.URL).Replace
 	for script, want := range map[string]string{
-		`return Deno.readTextFile("USER/b")`:                           `"text"`,
-		`await Deno.writeTextFile("NOTES/new", "x"); return "done"`:    "done",
+		`return Deno.readTextFile("USER/b")`:                        `"text"`,
+		`await Deno.writeTextFile("NOTES/new", "x"); return "done"`: "done",
+		`const { DatabaseSync } = await import("node:sqlite"), db = new DatabaseSync(Deno.env.get("HANDLER_APP_DATA") + "/db");
+		db.exec("CREATE TEMP TABLE spills AS SELECT zeroblob(8000000)"); return "done"`: "done",
 		`return (await fetch("YES")).text()`:                           "reached",
 		`console.log(Deno.env.get("KEY")); return Deno.env.get("KEY")`: "hunter2",
 		`return JSON.parse(Deno.env.get("HANDLER_APP_FILES")).join()`:  fill("USER,NOTES"),
@@ -102,7 +104,7 @@ func testPermissions(t *testing.T, d *desktop) {
 		refused("ermission denied", `return Deno.readTextFile("NOTES/home/private.json")`)
 		refused("", `const { DatabaseSync } = await import("node:sqlite");
 			new DatabaseSync(":memory:", { limits: { attach: 1 } }).exec("ATTACH 'DATABASE' AS other")`)
-		for _, file := range []string{private, elsewhere} {
+		for _, file := range []string{private, elsewhere, "/proc/self/environ"} {
 			d.write("2.0.0", "", fmt.Sprintf(`import text from %q with { type: "json" }; console.log(text);`, file))
 			wantError(t, d.tryDeploy(), "ermission denied")
 		}
@@ -132,6 +134,11 @@ func TestBackendKeepsToItsMemory(t *testing.T) {
 
 func TestVendoredDependenciesLoad(t *testing.T) {
 	d := newDesktop(t, "home")
+	// What lies above the app is none of its business.
+	for _, name := range []string{"package.json", "deno.json", "tsconfig.json", ".npmrc"} {
+		writeFile(t, filepath.Join(d.user, name), "{")
+	}
+	d.mustDeploy("0.1.0", "")
 	for name, content := range map[string]string{
 		"deno.json":                        `{"vendor": true, "imports": {"remote": "https://deno.land/x/one/mod.ts"}}`,
 		"vendor/deno.land/x/one/mod.ts":    `export default 1;`,
