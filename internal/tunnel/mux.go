@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,7 +75,7 @@ func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
 	}
 	cfg := muxConfig()
 	cfg.StreamCloseTimeout, cfg.AcceptBacklog, cfg.EnableKeepAlive = relayLinger, 32, false
-	session, err := yamux.Client(carrier(conn), cfg)
+	session, err := yamux.Client(newCarrier(conn, nil), cfg)
 	if err != nil {
 		return nil, errors.Join(err, conn.CloseNow())
 	}
@@ -103,8 +104,10 @@ func supervise(session *yamux.Session) {
 // Dial opens the desktop's end of a tunnel to url. ctx bounds only the
 // handshake. A relay's refusal is returned as an *api.Problem.
 func Dial(ctx context.Context, client *http.Client, url string) (net.Listener, error) {
+	cork, corked := &cork{RoundTripper: cmp.Or(client.Transport, http.DefaultTransport)}, *client
+	corked.Transport = cork
 	conn, resp, err := websocket.Dial(ctx, url, &websocket.DialOptions{ //nolint:bodyclose // Dial owns it.
-		HTTPClient: client, Subprotocols: []string{protocol()},
+		HTTPClient: &corked, Subprotocols: []string{protocol()},
 	})
 	if err != nil && resp != nil && resp.StatusCode >= http.StatusMultipleChoices {
 		return nil, httpx.Decode(resp, nil)
@@ -112,25 +115,12 @@ func Dial(ctx context.Context, client *http.Client, url string) (net.Listener, e
 	if err != nil {
 		return nil, err
 	}
-	session, err := yamux.Server(carrier(conn), muxConfig())
+	session, err := yamux.Server(newCarrier(conn, cork), muxConfig())
 	if err != nil {
 		return nil, errors.Join(err, conn.CloseNow())
 	}
 	return listener{session}, nil
 }
-
-// carrier makes a byte stream of a WebSocket, which lasts until it is closed.
-func carrier(conn *websocket.Conn) io.ReadWriteCloser {
-	return abrupt{websocket.NetConn(context.Background(), conn, websocket.MessageBinary), conn}
-}
-
-// abrupt closes without the WebSocket's farewell, for which a frozen peer would keep us waiting.
-type abrupt struct {
-	net.Conn
-	socket *websocket.Conn
-}
-
-func (a abrupt) Close() error { return errors.Join(a.socket.CloseNow(), a.Conn.Close()) }
 
 type link struct{ *yamux.Session }
 

@@ -107,7 +107,7 @@ func (e *pipeEnd) hand(backend net.Conn) bool {
 // pump copies until src ends, and reports only a failure to write. Its buffer
 // is small while the connection idles or chats, and large while it is full.
 func pump(dst io.Writer, src io.Reader) error {
-	const smallBuffer, largeBuffer = 4 << 10, 256 << 10
+	const smallBuffer, largeBuffer = 4 << 10, 64 << 10
 	buf := make([]byte, smallBuffer)
 	for {
 		n, readErr := src.Read(buf)
