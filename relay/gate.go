@@ -38,7 +38,7 @@ func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Han
 
 // arrival says where a request came from, unless that is one of the relay's own apps.
 func (r *Relay) arrival(req *http.Request, source func(*http.Request) (api.Source, error)) (api.Source, error) {
-	if req.Header[api.HopHeader] != nil {
+	if req.Header[api.OriginHeader] != nil {
 		return api.Source{}, api.AppLoop.Errorf("This app leads back to Tailgate. Add it again, with the port of your own server.")
 	}
 	from, err := source(req)

@@ -43,9 +43,9 @@ const (
 	PersonHeader = "X-Handler-Person"
 	// DownHeader marks an answer that stands in for one from the app.
 	DownHeader = "Tailgate-Down"
-	// HopHeader marks a request on its way to an app. A relay refuses one, so
-	// that no app can lead back to it, under whatever name.
-	HopHeader = "Tailgate-Hop"
+	// OriginHeader tells an app the origin at which its caller sees it. A relay
+	// refuses a request that has one, so no app can lead back to it under any name.
+	OriginHeader = "X-Tailgate-Origin"
 )
 
 // AppsPath is where a desktop serves its relay these, each under an app's name:

@@ -82,8 +82,8 @@ func (j Jar) admit(header http.Header) {
 }
 
 // confine keeps the cookies that an answer sets to this app, as far as browsers
-// allow. sent is the request as the browser made it.
-func (j Jar) confine(header http.Header, sent *http.Request) {
+// allow. sent are the Cookie lines of the request, as the browser made it.
+func (j Jar) confine(header http.Header, sent []string) {
 	lines := header["Set-Cookie"]
 	delete(header, "Set-Cookie")
 	for _, line := range lines {
@@ -99,7 +99,7 @@ func (j Jar) confine(header http.Header, sent *http.Request) {
 		case !isMarked(name):
 			header.Add("Set-Cookie", name+"="+value+attributes)
 			// Many frameworks leave HttpOnly out when they delete a cookie.
-			if expired(attributes) || len(sent.CookiesNamed(j.marked(name))) > 0 {
+			if expired(attributes) || strings.Contains(strings.Join(sent, ";"), j.marked(name)+"=") {
 				header.Add("Set-Cookie", j.marked(name)+"="+attributes+"; Max-Age=0")
 			}
 		}

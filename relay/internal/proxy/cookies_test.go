@@ -22,7 +22,7 @@ func TestAdmit(t *testing.T) {
 }
 
 func TestConfine(t *testing.T) {
-	sent := &http.Request{Header: http.Header{"Cookie": {"tailgate-1.old=1"}}}
+	sent := []string{"a=b; tailgate-1.old=1"}
 	for set, want := range map[string]string{
 		"sid=1; Path=/; httponly; Domain=localhost": "tailgate-1.sid=1; Path=/; httponly",
 		"__Host-sid=1; Secure; HttpOnly":            "__Host-tailgate-1.sid=1; Secure; HttpOnly",

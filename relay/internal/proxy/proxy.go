@@ -18,18 +18,23 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 )
 
-// OriginHeader tells a backend the origin at which its caller sees it.
-const OriginHeader = "X-Tailgate-Origin"
+const (
+	// answerTimeout is long, because a long poll or a first compilation is.
+	answerTimeout = 5 * time.Minute
+	maxHeader     = 256 << 10
+)
 
-// hostWide are the headers of an answer that would act on every app of the relay's host name.
-var hostWide = []string{"Alt-Svc", "Clear-Site-Data", "Strict-Transport-Security"}
+// Dial makes a connection to one backend.
+type Dial func(context.Context) (net.Conn, error)
 
 // Backend is one of the servers behind an app.
 type Backend struct {
 	origin    *url.URL
 	siblings  []*url.URL // all the app's servers, this one included
 	jar       Jar
-	transport *transport
+	dial      Dial
+	idle      pool            // for plain reads
+	transport *http.Transport // for the rest
 	log       *log.Logger
 }
 
@@ -42,7 +47,7 @@ func Backends(card api.AppCard, jar Jar, dial func(origin string) Dial, errorLog
 			origin = &url.URL{Scheme: "http", Host: "localhost"}
 		}
 		servers = append(servers, origin)
-		backends[i] = &Backend{origin: origin, jar: jar, transport: newTransport(dial(b.Origin)), log: errorLog}
+		backends[i] = newBackend(origin, jar, dial(b.Origin), errorLog)
 	}
 	for _, b := range backends {
 		b.siblings = servers
@@ -50,10 +55,21 @@ func Backends(card api.AppCard, jar Jar, dial func(origin string) Dial, errorLog
 	return backends
 }
 
+func newBackend(origin *url.URL, jar Jar, dial Dial, errorLog *log.Logger) *Backend {
+	return &Backend{origin: origin, jar: jar, dial: dial, log: errorLog, transport: &http.Transport{
+		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
+		DisableCompression:     true,
+		MaxIdleConnsPerHost:    maxIdle,
+		IdleConnTimeout:        time.Second, // under any server's own, so that no request crosses its hanging up
+		ResponseHeaderTimeout:  answerTimeout,
+		MaxResponseHeaderBytes: maxHeader,
+	}}
+}
+
 // Close closes the connections that are not in use.
 func (b *Backend) Close() {
-	b.transport.closeIdle(0)
-	b.transport.general.CloseIdleConnections()
+	b.idle.closeAll()
+	b.transport.CloseIdleConnections()
 }
 
 // Visit is what the gate has found out about a request.
@@ -65,22 +81,29 @@ type Visit struct {
 	Answered func(*http.Response) error
 }
 
-// Serve streams a request and its answer. After an error, nothing has been written.
+// Serve streams a request, which it may change, and its answer. After an error, nothing has been written.
 func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
-	if r.ContentLength != 0 {
-		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	w.Header()["Content-Type"] = nil // one that the app left out is not guessed
+	if isPlainRead(r) {
+		return b.serveRead(w, r, v)
 	}
-	ctx, unwatch := r.Context(), func() bool { return false }
+	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	unwatch := func() bool { return false }
 	defer func() { unwatch() }()
 	proxy := httputil.ReverseProxy{
 		Transport: b.transport,
-		Rewrite:   func(p *httputil.ProxyRequest) { b.rewrite(p, v) },
+		Rewrite: func(p *httputil.ProxyRequest) {
+			// The desktop adds TLS where the backend has it. The query is left as it came, semicolons and all.
+			p.Out.URL.Scheme, p.Out.URL.Host, p.Out.URL.RawQuery = "http", "backend", r.URL.RawQuery
+			p.Out.Host, p.Out.Trailer = b.origin.Host, nil
+			b.disguise(p.Out.Header, v)
+		},
 		ModifyResponse: func(resp *http.Response) error {
 			if resp.StatusCode == http.StatusSwitchingProtocols {
 				// The proxy would not notice the end while it waits on a client that has stopped reading.
-				unwatch = context.AfterFunc(ctx, func() { _ = httpx.Conn(r).Close() })
+				unwatch = context.AfterFunc(r.Context(), func() { _ = httpx.Conn(r).Close() })
 			}
-			b.tidy(resp, r, v)
+			b.tidy(resp.Header, r.Header["Cookie"], v)
 			return v.Answered(resp)
 		},
 		ErrorHandler:  func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
@@ -88,33 +111,27 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failur
 		BufferPool:    &buffers,
 		ErrorLog:      b.log,
 	}
-	w.Header()["Content-Type"] = nil // one that the app left out is not guessed
 	proxy.ServeHTTP(w, r)
 	return failure
 }
 
-func (b *Backend) rewrite(p *httputil.ProxyRequest, v Visit) {
-	out, own := p.Out, b.origin.Scheme+"://"+b.origin.Host
-	// The desktop adds TLS where the backend has it. The query is left as it came, semicolons and all.
-	out.URL.Scheme, out.URL.Host, out.URL.RawQuery = "http", "backend", p.In.URL.RawQuery
-	out.Host, out.Trailer = b.origin.Host, nil
-
-	for name := range out.Header {
-		if speaksForUs(name) {
-			delete(out.Header, name)
+// disguise turns the header of a caller's request into the one that the backend gets.
+func (b *Backend) disguise(header http.Header, v Visit) {
+	for name, values := range header {
+		switch {
+		case name == "Origin":
+			header[name] = []string{b.origin.String()}
+		case name == "Referer" && strings.HasPrefix(values[0], v.Origin+"/"):
+			header[name] = []string{b.origin.String() + values[0][len(v.Origin):]}
+		case speaksForUs(name):
+			delete(header, name)
 		}
 	}
-	b.jar.admit(out.Header)
-	if out.Header["Origin"] != nil {
-		out.Header["Origin"] = []string{own}
-	}
-	if page, ok := strings.CutPrefix(out.Header.Get("Referer"), v.Origin+"/"); ok {
-		out.Header["Referer"] = []string{own + "/" + page}
-	}
+	b.jar.admit(header)
 	// An app may compare Origin with either Host or these, so all tell one story.
-	values := []string{b.origin.Host, b.origin.Scheme, v.Origin, v.Person, "1"}
-	for i, name := range [...]string{"X-Forwarded-Host", "X-Forwarded-Proto", OriginHeader, api.PersonHeader, api.HopHeader} {
-		out.Header[name] = values[i : i+1 : i+1]
+	values := []string{b.origin.Host, b.origin.Scheme, v.Origin, v.Person}
+	for i, name := range [...]string{"X-Forwarded-Host", "X-Forwarded-Proto", api.OriginHeader, api.PersonHeader} {
+		header[name] = values[i : i+1 : i+1]
 	}
 }
 
@@ -122,7 +139,7 @@ func (b *Backend) rewrite(p *httputil.ProxyRequest, v Visit) {
 // of a proxy. Many servers read _ as -.
 func speaksForUs(name string) bool {
 	name = strings.ReplaceAll(name, "_", "-")
-	for _, prefix := range [...]string{"X-Handler-", "Tailgate-", "X-Tailgate-", "Tailscale-", "X-Forwarded-", "X-Real-Ip"} {
+	for _, prefix := range [...]string{"X-Handler-", "Tailgate-", "X-Tailgate-", "Tailscale-", "X-Forwarded-", "Forwarded", "X-Real-Ip"} {
 		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
 			return true
 		}
@@ -130,20 +147,20 @@ func speaksForUs(name string) bool {
 	return false
 }
 
-func (b *Backend) tidy(resp *http.Response, sent *http.Request, v Visit) {
-	for _, name := range hostWide {
-		delete(resp.Header, name)
-	}
-	b.jar.confine(resp.Header, sent)
-	for _, name := range [...]string{"Location", "Content-Location"} {
-		if resp.Header[name] == nil {
-			continue
+// tidy keeps the header of an answer to its own app. cookies are those that the caller sent.
+func (b *Backend) tidy(header http.Header, cookies []string, v Visit) {
+	for name, values := range header {
+		switch name {
+		case "Alt-Svc", "Clear-Site-Data", "Strict-Transport-Security": // these act on the whole host name
+			delete(header, name)
+		case "Location", "Content-Location":
+			if to, err := url.Parse(values[0]); err == nil && slices.ContainsFunc(b.siblings, func(s *url.URL) bool { return sameServer(s, to) }) {
+				to.Scheme, to.Host, _ = strings.Cut(v.Origin, "://")
+				header[name] = []string{to.String()}
+			}
 		}
-		if to, err := url.Parse(resp.Header.Get(name)); err == nil && slices.ContainsFunc(b.siblings, func(s *url.URL) bool { return sameServer(s, to) }) {
-			to.Scheme, to.Host, _ = strings.Cut(v.Origin, "://")
-			resp.Header.Set(name, to.String())
-		}
 	}
+	b.jar.confine(header, cookies)
 }
 
 // sameServer takes all the names of a computer's own address to be one.

@@ -149,7 +149,7 @@ func probe(ctx context.Context, backends []api.AppBackend) (silent []string, err
 func isRelay(ctx context.Context, conn net.Conn) bool {
 	defer conn.Close()
 	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }}
-	req := &http.Request{Method: http.MethodOptions, URL: &url.URL{Scheme: "http", Host: "localhost", Opaque: "*"}, Header: http.Header{api.HopHeader: {"1"}}}
+	req := &http.Request{Method: http.MethodOptions, URL: &url.URL{Scheme: "http", Host: "localhost", Opaque: "*"}, Header: http.Header{api.OriginHeader: {"probe"}}}
 	resp, err := transport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		return false
