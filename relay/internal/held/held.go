@@ -150,7 +150,7 @@ func (o *Office) checkRoomLocked(sender api.Caller, hostID string, size int) err
 		return o.storageError(err)
 	case used.count >= maxWaiting || used.bytes+size > maxBytes:
 		return api.LimitReached.Errorf("The relay holds as much for that desktop as it may. Wake the desktop, or cancel some prompts.")
-	case !sender.Can(api.SessionsDrive) && sender.Kind != api.Guest && (used.ownWaiting >= maxWaiting/2 || used.ownWaitingBytes+size > maxBytes/2):
+	case sender.Can(api.Apps) && !sender.Can(api.SessionsDrive) && (used.ownWaiting >= maxWaiting/2 || used.ownWaitingBytes+size > maxBytes/2):
 		return api.LimitReached.Errorf("The relay holds as much from this device as it may. Try again once the desktop is back.")
 	case sender.Kind == api.Guest && (used.ownCount >= maxWaiting/guestsShare || used.ownBytes+size > maxBytes/guestsShare):
 		return api.LimitReached.Errorf("This link has as many undelivered requests as it may. Wait for the desktop, or ask for a new link.")
