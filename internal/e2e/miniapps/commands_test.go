@@ -34,7 +34,7 @@ func writeTally(t *testing.T, m *rig.Machine, version, stall string) {
 			console.log("the key is", Deno.env.get("KEY"), "\x1b[2J");
 			if (stall === "start") await pause();
 			Deno.serve({ path: Deno.env.get("HANDLER_APP_SOCKET")! }, async (request) => {
-				if (request.method === "POST") mark("|");
+				if (request.method === "POST") mark(request.url.endsWith("?second") ? "|second" : "|");
 				if (request.url.endsWith("?stall")) await pause();
 				return new Response([version, Deno.env.get("KEY"), Deno.readTextFileSync(file)].join(" "));
 			});`, version, stall),
@@ -52,9 +52,15 @@ func openTally(m *rig.Machine) rig.Client {
 	return phone.OpenApp("tally")
 }
 
+// wantTally waits for as many marks as it wants, since a queued call may run after it was answered.
 func wantTally(t *testing.T, app rig.Client, want string) {
 	t.Helper()
-	if _, got := app.Fetch("GET /api/tally", nil); got != want {
+	var got string
+	testkit.Eventually(t, "the tally "+want, func() bool {
+		_, got = app.Fetch("GET /api/tally", nil)
+		return strings.Count(got, "|") >= strings.Count(want, "|")
+	})
+	if got != want {
 		t.Fatalf("the app says %q; want %q", got, want)
 	}
 }
@@ -122,8 +128,8 @@ func TestKillLosesAndRepeatsNothing(t *testing.T) {
 
 	app.Fetch("POST /api/mark?stall", nil)
 	killAt("call")
-	app.Fetch("POST /api/mark", nil) // it runs after the first has been dealt with
-	wantTally(t, app, "1.0.0 secret ||")
+	app.Fetch("POST /api/mark?second", nil) // it runs after the first has been dealt with
+	wantTally(t, app, "1.0.0 secret ||second")
 
 	writeTally(t, m, "2.0.0", "start")
 	deploy := m.Command(t.Context(), "app", "deploy", ".")
@@ -133,7 +139,7 @@ func TestKillLosesAndRepeatsNothing(t *testing.T) {
 	if killAt("start"); deploy.Wait() == nil {
 		t.Error("the deploy that was cut short reported success")
 	}
-	wantTally(t, app, "1.0.0 secret ||")
+	wantTally(t, app, "1.0.0 secret ||second")
 	if releases, _ := filepath.Glob(filepath.Join(m.Home, "miniapps/tally/*/code")); len(releases) != 1 {
 		t.Errorf("the releases are %q", releases)
 	}

@@ -24,7 +24,7 @@ func TestBackendGetsOnlyWhatIsItsOwn(t *testing.T) {
 
 	req, _ := http.NewRequest(http.MethodGet, server.URL+"/api/headers", nil)
 	req.Header = http.Header{"Cookie": {"a=b"}, api.PersonHeader: {"sam"}, "Connection": {api.PersonHeader}}
-	resp, err := server.Client().Do(req) //nolint:bodyclose // readAll does.
+	resp, err := server.Client().Do(req)
 	must(t, err)
 	if got := readAll(t, resp); !strings.Contains(got, `"x-handler-person":"sam"`) || strings.Contains(got, "cookie") || resp.Header.Get(api.DownHeader) != "" {
 		t.Errorf("the backend got %s, and we %v", got, resp.Header)

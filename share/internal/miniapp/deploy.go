@@ -112,7 +112,7 @@ func (a *app) install(ctx context.Context, dir string, m manifest.Manifest) erro
 	}
 
 	releases := append(slices.Clone(a.live), r)
-	commit := []sqlite.Statement{r.save(live), restate(a.name, kept, dropped)}
+	commit := []sqlite.Statement{r.save(live), drop(a.name, kept)}
 	for ; len(releases) > versionsKept; releases = releases[1:] {
 		commit = append(commit, releases[0].save(dropped))
 	}
@@ -153,7 +153,7 @@ func (h *Host) rollback(ctx context.Context, name string) (result api.Deployment
 		}
 		a.retire()
 		r := a.current()
-		if err := h.cfg.DB.Write(restate(name, undone, dropped), r.save(undone)); err != nil {
+		if err := h.cfg.DB.Write(drop(name, undone), r.save(undone)); err != nil {
 			return err
 		}
 		a.locked(func() { a.live = a.live[:len(a.live)-1] })
@@ -178,11 +178,11 @@ func (h *Host) Remove(app string, purge bool) (keptAt string, err error) {
 	err = a.change(h.life, func() error {
 		a.retire()
 		commit := []sqlite.Statement{
-			restate(app, live, dropped), restate(app, undone, dropped), sqlite.SQL(`DELETE FROM miniapp_secrets WHERE app = ?`, app),
+			drop(app, live), drop(app, undone), sqlite.SQL(`DELETE FROM miniapp_secrets WHERE app = ?`, app),
 		}
 		if purge {
 			// The keys stay, so that a call delivered again is still not run again.
-			commit = append(commit, restate(app, kept, dropped), sqlite.SQL(`UPDATE miniapp_calls SET body = NULL WHERE app = ?`, app))
+			commit = append(commit, drop(app, kept), sqlite.SQL(`UPDATE miniapp_calls SET body = NULL WHERE app = ?`, app))
 		} else if r := a.current(); r != nil {
 			commit, keptAt = append(commit, r.save(kept)), h.path(r, dataFolder)
 		}

@@ -51,9 +51,9 @@ func (r *release) save(s state) sqlite.Statement {
 	return sqlite.Upsert("miniapp_releases", releaseColumns, row.fields())
 }
 
-// restate moves all of an app's releases that are in one state to another.
-func restate(app string, from, to state) sqlite.Statement {
-	return sqlite.SQL(`UPDATE miniapp_releases SET state = ? WHERE app = ? AND state = ?`, to, app, from)
+// drop marks for deletion all of an app's releases that are in a state.
+func drop(app string, s state) sqlite.Statement {
+	return sqlite.SQL(`UPDATE miniapp_releases SET state = ? WHERE app = ? AND state = ?`, dropped, app, s)
 }
 
 func (h *Host) path(r *release, part string) string {
