@@ -16,7 +16,7 @@ func (r *Relay) openInbox() (err error) {
 	return err
 }
 
-// receive passes on a desktop's message, if it is about something that the desktop shares.
+// receive passes on a desktop's message, unless it is about a session that is not shared or another's app.
 func (r *Relay) receive(hostID string, m api.NumberedMessage) {
 	var persons []string
 	switch m.Source {
@@ -29,6 +29,12 @@ func (r *Relay) receive(hostID string, m api.NumberedMessage) {
 		host, _ := r.directory.Host(hostID)
 		m.Name = host.Name
 	case api.FromApp:
+		// A name that is nobody's yet will do: a new app may speak before its card has come.
+		name, err := api.AppName(m.Name)
+		if app, claimed := r.apps.Get(name); err != nil || claimed && app.HostID != hostID {
+			return
+		}
+		m.Name = name
 	}
 	r.inbox.Receive(hostID, m, persons)
 }

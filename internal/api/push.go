@@ -70,6 +70,7 @@ type Notification struct {
 
 // NotificationAsk is what a notification's buttons need.
 type NotificationAsk struct {
+	HostID     string `json:"host_id"`
 	SessionID  string `json:"session_id"`
 	PromptID   string `json:"prompt_id"`
 	Generation int64  `json:"execution_generation"`

@@ -57,7 +57,7 @@ func (s *subscription) notification(m api.Message, b burst, waiting int) api.Not
 	if m.Ask == nil {
 		return n
 	}
-	n.URL, n.Ask = m.URL, &api.NotificationAsk{SessionID: m.SessionID, PromptID: m.Ask.PromptID, Generation: m.Ask.Generation}
+	n.URL, n.Ask = m.URL, &api.NotificationAsk{HostID: m.HostID, SessionID: m.SessionID, PromptID: m.Ask.PromptID, Generation: m.Ask.Generation}
 	// A burst replaces a notification, perhaps under a thumb that meant to answer the one before.
 	if b.count == 1 && s.caller.Can(api.SessionsApprove) {
 		shown := s.showText && m.Ask.Whole && legible.MatchString(m.Summary)

@@ -4,6 +4,8 @@ export type Route =
   | { screen: "apps" }
   | { screen: "open"; name: string; path?: string }
   | { screen: "settings" }
+  | { screen: "inbox" }
+  | { screen: "ask"; id: string; prompt: string }
   | { screen: "session"; id: string }
   | { screen: "pair"; code: string }
   | { screen: "guest"; secret?: string };
@@ -13,6 +15,7 @@ export function parseRoute(hash: string): Route {
   if (hash === "#/new") return { screen: "new" };
   if (hash === "#/apps") return { screen: "apps" };
   if (hash === "#/settings") return { screen: "settings" };
+  if (hash === "#/inbox") return { screen: "inbox" };
   if (hash === "#/guest") return { screen: "guest" };
   const params = new URLSearchParams(hash.slice(1));
   if (hash.startsWith("#pair=")) return { screen: "pair", code: params.get("pair") ?? "" };
@@ -20,7 +23,8 @@ export function parseRoute(hash: string): Route {
   const [, name, query] = /^#\/open\/([a-z][a-z0-9-]*)(?:\?(.*))?$/.exec(hash) ?? [];
   if (name) return { screen: "open", name, path: new URLSearchParams(query).get("path") ?? undefined };
   // The first part of an id goes into a request's path, so it may hold nothing that a URL would interpret.
-  const id = /^#\/sessions\/([\w-]+\.[\w.-]+)$/.exec(hash)?.[1];
+  const [, id, prompt] = /^#\/sessions\/([\w-]+\.[\w.-]+)(?:\/asks\/([\w.~-]+))?$/.exec(hash) ?? [];
+  if (id && prompt) return { screen: "ask", id, prompt };
   return id ? { screen: "session", id } : { screen: "home" };
 }
 
@@ -30,9 +34,11 @@ export const links = {
   apps: "#/apps",
   open: (app: string) => `#/open/${app}`,
   settings: "#/settings",
+  inbox: "#/inbox",
   pair: "#pair=",
   guest: "#/guest",
   session: (id: string) => `#/sessions/${id}`,
+  ask: (id: string, prompt: string) => `#/sessions/${id}/asks/${prompt}`,
 };
 
 /** Goes to a link, leaving no trace of the current one in the tab's history. */

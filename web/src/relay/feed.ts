@@ -1,3 +1,4 @@
+import type { InboxEvent } from "../inbox/message";
 import { Reconnector } from "../lib/reconnect";
 import { Store } from "../lib/store";
 import type { Client } from "./client";
@@ -10,7 +11,7 @@ import { EventParser } from "./sse";
 /** The relay pings every ten seconds, so this much silence means that the link is dead. */
 const silenceMs = 25_000;
 
-export type FeedEvent = DirectoryEvent | CredentialEvent | HeldEvent;
+export type FeedEvent = DirectoryEvent | CredentialEvent | HeldEvent | InboxEvent;
 
 export interface RelayLink {
   up: boolean;
@@ -24,6 +25,7 @@ export class Feed {
   readonly directory = new Store<Directory | undefined>(undefined);
   readonly link = new Store<RelayLink>({ up: false });
 
+  readonly #listeners = new Set<(event: FeedEvent) => void>();
   readonly #connection = new Reconnector(
     (signal, established) => this.#follow(signal, established),
     (cause) => {
@@ -48,6 +50,12 @@ export class Feed {
     this.#connection.stop();
   }
 
+  /** Calls listener with each event, until the returned function is called. */
+  listen(listener: (event: FeedEvent) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
   async #follow(signal: AbortSignal, established: () => void): Promise<void> {
     const stream = new AbortController();
     const hangUp = () => stream.abort();
@@ -65,7 +73,9 @@ export class Feed {
         for (const { type, data } of parser.push(chunk.value)) {
           const event = { type, data: JSON.parse(data) } as FeedEvent;
           this.onEvent?.(event);
+          for (const listener of this.#listeners) listener(event);
           if (event.type === "credential" || event.type === "held") continue;
+          if (event.type === "message" || event.type === "inbox") continue;
           this.directory.set(applyChange(this.directory.value ?? emptyDirectory, event));
           if (type === "snapshot") {
             established();

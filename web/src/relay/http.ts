@@ -14,7 +14,9 @@ export class Problem extends Error {
 export interface Options {
   /** Makes the request a POST. */
   body?: unknown;
-  method?: "DELETE";
+  method?: "PUT" | "DELETE";
+  /** Lets the request outlive the page. */
+  keepalive?: boolean;
   headers?: Record<string, string>;
   token?: string;
   /** Replaces the default time limit. */
@@ -26,7 +28,7 @@ export type Path = `/v1/${string}`;
 
 /** Sends a request to the relay. It throws a Problem if refused; any other error leaves the outcome unknown. */
 export async function request(path: Path, options: Options = {}): Promise<Response> {
-  const { body, method, token, signal } = options;
+  const { body, method, token, signal, keepalive } = options;
   const headers = new Headers(options.headers);
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body) headers.set("Content-Type", "application/json");
@@ -34,6 +36,7 @@ export async function request(path: Path, options: Options = {}): Promise<Respon
     method: method ?? (body ? "POST" : "GET"),
     body: body ? JSON.stringify(body) : null,
     headers,
+    keepalive,
     signal: signal ?? AbortSignal.timeout(timeoutMs),
     cache: "no-store",
     credentials: "omit",

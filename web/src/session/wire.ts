@@ -202,7 +202,7 @@ type InSession<Params = unknown> = { session_id: string } & Params;
 export interface Methods {
   "gateway.ping": { params: Record<string, never>; result: unknown };
   "session.create": { params: { agent: string; project: string; request_id: string }; result: Snapshot };
-  "session.resume": { params: InSession; result: Snapshot };
+  "session.resume": { params: InSession<{ omit_messages?: boolean }>; result: Snapshot };
   "session.history": { params: InSession<{ before: number }>; result: Page };
   "session.interrupt": { params: InSession<{ execution_generation: number }>; result: unknown };
   "session.mutate": {
@@ -234,7 +234,9 @@ export interface Methods {
     result: Admission;
   };
   "approval.respond": {
-    params: InSession<{ prompt_id: string; execution_generation: number; option_id: string }>;
+    params: InSession<
+      { prompt_id: string; execution_generation: number } & ({ option_id: string } | { choice: string })
+    >;
     result: Resolution;
   };
   "clarify.respond": {

@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { App } from "../app";
+import { forgetPush } from "../inbox/push";
 import { links, type Route, redirect } from "../lib/route";
 import type { Saved } from "../lib/saved";
 import { keepUpToDate } from "../lib/updates";
@@ -13,6 +14,7 @@ import { Opening } from "./apps/Opening";
 import { Awaiting, useTrouble } from "./Connection";
 import { AccessContext, AppContext, useAccess } from "./context";
 import { useStore } from "./hooks";
+import { InboxProvider } from "./inbox/InboxProvider";
 import { Pairing } from "./pair/Pairing";
 import { Shell } from "./Shell";
 
@@ -30,6 +32,7 @@ export function DeviceRoot({ saved, route }: { saved: Saved; route: Route }) {
       // A late refusal of an old credential must not wipe its successor.
       if (current && current.device_id !== device.device_id) return;
       if (current) saved.clear();
+      void forgetPush();
       setDevice(undefined);
       setRemoval((known) => (known?.saved === false ? known : revocation));
     };
@@ -76,15 +79,17 @@ export function DeviceRoot({ saved, route }: { saved: Saved; route: Route }) {
     setRemoval(undefined);
     setDevice(device);
   };
-  if (!app) return <Pairing saved={saved} linkCode={code} removal={removal} onPaired={onPaired} />;
+  if (!app || !device) return <Pairing saved={saved} linkCode={code} removal={removal} onPaired={onPaired} />;
   return (
     <AppContext.Provider value={app}>
       <AccessContext.Provider value={access}>
-        {route.screen === "open" ? (
-          <Opening key={route.name} client={app.client} saved={saved} name={route.name} path={route.path} />
-        ) : (
-          <Paired key={device?.device_id} route={route} />
-        )}
+        <InboxProvider device={device}>
+          {route.screen === "open" ? (
+            <Opening key={route.name} client={app.client} saved={saved} name={route.name} path={route.path} />
+          ) : (
+            <Paired key={device.device_id} route={route} />
+          )}
+        </InboxProvider>
       </AccessContext.Provider>
       {toast && (
         <p class="toast" role="status" onAnimationEnd={() => setToast(undefined)}>

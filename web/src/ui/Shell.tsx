@@ -7,27 +7,34 @@ import { Empty } from "./Empty";
 import { Home } from "./home/Home";
 import { NewSession } from "./home/NewSession";
 import { Icon, type IconName } from "./Icon";
+import { Ask } from "./inbox/Ask";
+import { useInboxPage } from "./inbox/context";
+import { Inbox } from "./inbox/Inbox";
+import { PushOffer } from "./inbox/PushOffer";
 import { Session } from "./session/Session";
 import { Settings } from "./settings/Settings";
 
-type TabName = "sessions" | "apps" | "settings";
+type TabName = "sessions" | "apps" | "inbox" | "settings";
 
 function tabOf({ screen }: Route, withSessions: boolean): TabName {
-  if (screen === "apps" || screen === "settings") return screen;
+  if (screen === "apps" || screen === "inbox" || screen === "settings") return screen;
   return withSessions ? "sessions" : "apps";
 }
 
 /** Two panes: the tabs, and what they open. A phone shows one at a time. A device for apps alone has no sessions. */
 export function Shell({ route, withSessions }: { route: Route; withSessions: boolean }) {
-  const open = withSessions && (route.screen === "session" || route.screen === "new");
+  const current = route.screen === "session" || route.screen === "ask" ? route.id : undefined;
+  const open = withSessions && (current !== undefined || route.screen === "new");
   const tab = tabOf(route, withSessions);
   const sessions = useDirectory()?.sessions ?? [];
+  const unread = useInboxPage()?.unread;
   return (
     <main class={open ? "shell detail-open" : "shell"}>
       <div class="pane list-pane">
-        {tab === "sessions" && <Home current={route.screen === "session" ? route.id : undefined} />}
+        {tab === "sessions" && <Home current={current} />}
         {tab === "apps" && <Apps />}
-        {tab === "settings" && <Settings />}
+        {tab === "inbox" && <Inbox />}
+        {tab === "settings" ? <Settings /> : <PushOffer />}
         <nav class="tabs">
           {withSessions && (
             <Tab
@@ -42,6 +49,9 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
           <Tab href={links.apps} icon="grid" current={tab === "apps"}>
             Apps
           </Tab>
+          <Tab href={links.inbox} icon="inbox" current={tab === "inbox"} count={unread} calm>
+            Inbox
+          </Tab>
           <Tab href={links.settings} icon="settings" current={tab === "settings"}>
             Settings
           </Tab>
@@ -49,6 +59,7 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
       </div>
       <div class="pane detail-pane">
         {open && route.screen === "session" && <Session key={route.id} id={route.id} />}
+        {open && route.screen === "ask" && <Ask key={route.prompt} id={route.id} prompt={route.prompt} />}
         {open && route.screen === "new" && <NewSession />}
         {!open && sessions.length > 0 && (
           <Empty icon="sessions" title="No session open">
@@ -65,17 +76,19 @@ interface TabProps {
   icon: IconName;
   current: boolean;
   count?: number;
+  /** What it counts can wait. */
+  calm?: boolean;
   children: ComponentChildren;
 }
 
-function Tab({ href, icon, current, count = 0, children }: TabProps) {
+function Tab({ href, icon, current, count = 0, calm, children }: TabProps) {
   return (
     <a href={href} aria-current={current ? "page" : undefined}>
       <Icon name={icon} />
       {children}
       {count > 0 && (
-        <span class="badge" aria-hidden="true">
-          {count}
+        <span class={calm ? "badge calm" : "badge"} aria-hidden="true">
+          {count > 99 ? "99+" : count}
         </span>
       )}
     </a>

@@ -1,4 +1,6 @@
 // The service worker lets the app open with no network. It keeps only the files of its own build.
+// It also shows what is pushed.
+import { onClick, onPush, onSubscriptionChange } from "./notifications";
 
 declare const self: ServiceWorkerGlobalScope;
 /** The paths of this build's files, and a hash of their content. Both are set by the build. */
@@ -24,6 +26,18 @@ self.addEventListener("fetch", (event) => {
   event.respondWith(respond(event.request, pathname));
 });
 
+self.addEventListener("push", (event) => {
+  event.waitUntil(onPush(event));
+});
+
+self.addEventListener("notificationclick", (event) => {
+  event.waitUntil(onClick(event));
+});
+
+self.addEventListener("pushsubscriptionchange", (event) => {
+  event.waitUntil(onSubscriptionChange());
+});
+
 async function install() {
   const cache = await caches.open(cacheName);
   await cache.addAll(SHELL);
@@ -45,5 +59,3 @@ async function respond(request: Request, path: string): Promise<Response> {
   const fresh = await fetch(path, { signal: AbortSignal.timeout(patienceMs) }).catch(() => undefined);
   return fresh?.ok ? fresh : cached;
 }
-
-export {};

@@ -6,6 +6,8 @@ import { useApp, useDirectory } from "../context";
 import { Empty } from "../Empty";
 import { useNow, useStore } from "../hooks";
 import { Icon } from "../Icon";
+import { useInboxPage } from "../inbox/context";
+import { Literal } from "../text/Literal";
 
 /** The sessions of every desktop in one list. `current` is the one open beside it. */
 export function Home({ current }: { current?: string }) {
@@ -72,6 +74,7 @@ const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Answer"
 
 function Card({ session, host, current, now }: { session: SessionCard; host?: Host; current: boolean; now: number }) {
   const { id, title, state, last_line, project, agent, last_active_at } = session;
+  const asked = useInboxPage()?.waiting.findLast(({ session_id }) => session_id === id)?.summary;
   return (
     <a class="card" href={links.session(id)} data-state={state} aria-current={current ? "page" : undefined}>
       <span class="card-title" dir="auto">
@@ -80,7 +83,7 @@ function Card({ session, host, current, now }: { session: SessionCard; host?: Ho
       <time dateTime={last_active_at}>{age(last_active_at, now)}</time>
       {(last_line || needs[state]) && (
         <span class="card-line">
-          {needs[state] && <strong>{needs[state]}</strong>} <bdi>{last_line}</bdi>
+          {needs[state] && <strong>{needs[state]}</strong>} <bdi>{asked ? <Literal text={asked} /> : last_line}</bdi>
         </span>
       )}
       <span class="card-place">{[project, agent, host?.name].filter(Boolean).join(" · ")}</span>

@@ -1,6 +1,7 @@
 import { links } from "../../lib/route";
 import { Bar } from "../Bar";
 import { Empty } from "../Empty";
+import { usePresence } from "../inbox/usePresence";
 import { Share } from "../share/Share";
 import { Prose } from "../text/Prose";
 import { ApprovalCard, Receipt } from "./Approval";
@@ -16,6 +17,7 @@ export function Session({ id }: { id: string }) {
   const open = useLiveSession(id);
   const { session, state, card, host, title, project, agent } = open;
   const absence = whyGone(open);
+  usePresence(id, state !== undefined && !open.trouble);
   const [request, ...others] = state?.requests ?? [];
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
   return (

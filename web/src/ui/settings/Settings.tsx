@@ -7,6 +7,7 @@ import { TroubleNotice, useTrouble } from "../Connection";
 import { useAccess, useApp, useDirectory } from "../context";
 import { useStore } from "../hooks";
 import { Credentials } from "./Credentials";
+import { Notifications } from "./Notifications";
 
 export function Settings() {
   const access = useAccess();
@@ -21,6 +22,7 @@ export function Settings() {
       </header>
       <TroubleNotice trouble={useTrouble()} />
       <div class="scroll settings">
+        {me && <Notifications sessions={hasSessions(me)} />}
         <h2 class="caption">This device</h2>
         <dl>
           <Fact name="Name" value={me?.name} />

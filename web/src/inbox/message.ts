@@ -1,0 +1,48 @@
+export type Kind = "approval" | "question" | "finished" | "failed" | "app" | "script";
+
+export interface Message {
+  id: string;
+  source: "session" | "app" | "script";
+  kind: Kind;
+  name: string;
+  title: string;
+  summary?: string;
+  status?: "ok" | "attention" | "failed";
+  url?: string;
+  session_id?: string;
+  ask?: { prompt_id: string; outcome?: "approved" | "denied" | "answered" | "expired" | "closed"; by?: string };
+  at: string;
+  read: boolean;
+}
+
+export interface InboxPage {
+  /** Newest first. */
+  messages: Message[];
+  next?: string;
+  /** The open approvals and questions, whichever page they are on. */
+  waiting: Message[];
+  /** Stops counting at 100. */
+  unread: number;
+}
+
+export type InboxEvent = { type: "message"; data: Message } | { type: "inbox"; data: { unread: number } };
+
+/** How a message's approval or question ended, in words. */
+export function outcomeOf({ ask }: Message): string | undefined {
+  if (!ask?.outcome) return undefined;
+  const words = { approved: "Approved", denied: "Denied", answered: "Answered", expired: "Expired", closed: "Over" };
+  return words[ask.outcome] + (ask.by ? ` by ${ask.by}` : "");
+}
+
+/** Where a message's url may lead: to a screen of the app, as a fragment, or to a page elsewhere. */
+export function destination(url: string | undefined, ownOrigin: string): string | undefined {
+  try {
+    const { origin, protocol, hash, href } = new URL(url ?? "", ownOrigin);
+    if (!["https:", "http:"].includes(protocol)) return undefined;
+    // Any other fragment, such as #pair=, would act.
+    if (origin === ownOrigin) return hash.startsWith("#/") ? hash : undefined;
+    return href;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,53 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import { Inbox } from "../../inbox/inbox";
+import { closeNotifications, Push } from "../../inbox/push";
+import type { Device } from "../../relay/client";
+import { useApp } from "../context";
+import { InboxContext } from "./context";
+
+/** Keeps the inbox, push and the icon's badge up to date, whichever screen is showing. */
+export function InboxProvider({ device, children }: { device: Device; children: ComponentChildren }) {
+  const { client, feed } = useApp();
+  const provided = useMemo(() => ({ inbox: new Inbox(client), push: new Push(client, device) }), [client, device]);
+
+  useLayoutEffect(() => {
+    const { inbox, push } = provided;
+    const stops = [
+      feed.listen((event) => {
+        inbox.receive(event);
+        if (event.type === "snapshot") push.check();
+      }),
+      mirror(inbox),
+      followTaps(),
+      () => inbox.stop(),
+    ];
+    return () => {
+      for (const stop of stops) stop();
+    };
+  }, [feed, provided]);
+
+  return <InboxContext.Provider value={provided}>{children}</InboxContext.Provider>;
+}
+
+/** Keeps the icon's badge and the notifications on display true to the inbox, until the returned function is called. */
+function mirror({ page }: Inbox): () => void {
+  let done: string[] = [];
+  return page.watch(() => {
+    const { waiting = [], messages = [] } = page.value ?? {};
+    navigator.setAppBadge?.(waiting.length).catch(() => {});
+    const before = done;
+    done = messages.filter(({ read, ask }) => (ask ? ask.outcome : read)).map(({ id }) => id);
+    closeNotifications(done.filter((id) => !before.includes(id))).catch(() => {});
+  });
+}
+
+/** Goes where the service worker says that a notification leads, until the returned function is called. */
+function followTaps(): () => void {
+  const workers: ServiceWorkerContainer | undefined = navigator.serviceWorker;
+  const follow = ({ data }: MessageEvent<{ open?: string }>) => {
+    if (data?.open?.startsWith("#/")) location.hash = data.open;
+  };
+  workers?.addEventListener("message", follow);
+  return () => workers?.removeEventListener("message", follow);
+}
