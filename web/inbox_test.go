@@ -149,6 +149,7 @@ func TestAnsweringFromANotification(t *testing.T) {
 	desk.Stop()
 	payload, _ := json.Marshal(late.Notification)
 	worker.Push(string(payload))
+	worker.Push(`{"title":"Overtaken by the approval, which stays","badge":0,"sent_at":1}`)
 	worker.Click(asks, "Deny")
 	p.WaitFor(showing(`n.title === "Your answer was not delivered"`))
 	for _, malformed := range []string{"", "not JSON", "null", `{"title":7}`, `{"title":"x","ask":{"choices":7}}`} {

@@ -63,9 +63,10 @@ type Notification struct {
 	// MessageID is the newest of the Count messages that it stands for.
 	MessageID string `json:"message_id,omitempty"`
 	Count     int    `json:"count,omitempty"`
-	// Badge is how many approvals and questions wait.
-	Badge int              `json:"badge"`
-	Ask   *NotificationAsk `json:"ask,omitempty"`
+	// Badge is how many approvals and questions waited at SentAt, in Unix milliseconds.
+	SentAt int64            `json:"sent_at"`
+	Badge  int              `json:"badge"`
+	Ask    *NotificationAsk `json:"ask,omitempty"`
 }
 
 // NotificationAsk is what a notification's buttons need.

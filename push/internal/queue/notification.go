@@ -73,8 +73,9 @@ func (s *subscription) badge(waiting int) int {
 	return 0
 }
 
-// encode cuts the body until the notification fits a push.
+// encode dates a notification, and cuts its body until it fits a push.
 func encode(n api.Notification) []byte {
+	n.SentAt = time.Now().UnixMilli()
 	var payload bytes.Buffer
 	encoder := json.NewEncoder(&payload)
 	encoder.SetEscapeHTML(false)

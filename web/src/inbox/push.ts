@@ -1,4 +1,5 @@
 import { isInstalled, isIOS } from "../lib/platform";
+import type { Saved } from "../lib/saved";
 import { Store } from "../lib/store";
 import type { Client, Device } from "../relay/client";
 import { Problem } from "../relay/http";
@@ -8,6 +9,7 @@ import type { Kind } from "./message";
 /** With its push service out of reach, a browser's subscribe never settles. */
 const patienceMs = 20_000;
 const subscriptionPath = "/v1/push/subscription";
+const statusKey = "push:status";
 
 export interface Choices {
   kinds: Kind[];
@@ -45,8 +47,8 @@ export function obstacle(): Obstacle | undefined {
 
 /** Keeps the browser's push subscription and the relay's copy of it in step. */
 export class Push {
-  /** Undefined until the relay has first said. */
-  readonly status = new Store<PushStatus | undefined>(undefined);
+  /** It starts as it last was, so that what depends on it does not move under a thumb. */
+  readonly status: Store<PushStatus>;
 
   /** Counts what a person has asked for, so that a check which it overtakes can give way. */
   #turn = 0;
@@ -55,7 +57,10 @@ export class Push {
   constructor(
     private readonly client: Pick<Client, "request" | "get" | "post">,
     private readonly device: Device,
-  ) {}
+    private readonly saved: Saved,
+  ) {
+    this.status = new Store(saved.get<PushStatus>(statusKey) ?? { state: "off", kinds: [], show_text: true });
+  }
 
   /** Finds a subscription that has ended in silence, as on iOS they do. A failure leaves it for the next check. */
   check(): void {
@@ -115,7 +120,10 @@ export class Push {
     const works = own && keyOf(own) === (await this.#key());
     if (turn !== this.#turn) return;
     if (works && own.endpoint !== known.endpoint) known = await this.#save(own);
-    this.status.set({ ...known, state: known.state === "off" ? "off" : works ? "on" : "broken" });
+    const { kinds, show_text, last } = known;
+    this.status.set({ kinds, show_text, last, state: known.state === "off" ? "off" : works ? "on" : "broken" });
+    if (known.state === "off") this.saved.remove(statusKey);
+    else this.saved.set(statusKey, this.status.value);
   }
 
   async #key(): Promise<string> {

@@ -15,6 +15,7 @@ interface Pushed {
   message_id?: string;
   count?: number;
   badge?: number;
+  sent_at?: number;
   ask?: { host_id: string; session_id: string; prompt_id: string; execution_generation: number; choices?: string[] };
 }
 
@@ -51,11 +52,14 @@ function show(pushed: Pushed): Promise<void> {
   return self.registration.showNotification(title, options);
 }
 
-async function followBadge({ badge, ask }: Pushed): Promise<void> {
-  if (badge === 0 && !ask) {
-    for (const shown of await self.registration.getNotifications()) if (shown.data?.ask) shown.close();
-  }
-  if (badge !== undefined) await self.navigator.setAppBadge?.(badge);
+/** Sets the badge, and once nothing waits clears the approvals that were answered elsewhere. */
+async function followBadge({ badge, ask, sent_at = 0 }: Pushed): Promise<void> {
+  if (badge === undefined) return;
+  const asks = ask ? [] : (await self.registration.getNotifications()).filter(({ data }) => data?.ask);
+  // An urgent push can overtake this one, whose count is then out of date.
+  if (asks.some(({ data }) => data.sent_at > sent_at)) return;
+  if (badge === 0) for (const shown of asks) shown.close();
+  await self.navigator.setAppBadge?.(badge);
 }
 
 export async function onClick({ notification, action }: NotificationEvent): Promise<void> {

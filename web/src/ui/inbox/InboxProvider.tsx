@@ -8,8 +8,11 @@ import { InboxContext } from "./context";
 
 /** Keeps the inbox, push and the icon's badge up to date, whichever screen is showing. */
 export function InboxProvider({ device, children }: { device: Device; children: ComponentChildren }) {
-  const { client, feed } = useApp();
-  const provided = useMemo(() => ({ inbox: new Inbox(client), push: new Push(client, device) }), [client, device]);
+  const { client, feed, saved } = useApp();
+  const provided = useMemo(
+    () => ({ inbox: new Inbox(client), push: new Push(client, device, saved) }),
+    [client, device, saved],
+  );
 
   useLayoutEffect(() => {
     const { inbox, push } = provided;

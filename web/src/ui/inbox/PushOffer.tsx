@@ -12,9 +12,9 @@ export function PushOffer() {
   const status = useStore(push.status);
   const [declined, setDeclined] = useSaved<boolean>(useApp().saved, offerDeclinedKey);
   const { busy, error, run } = useAction();
-  const failing = status?.state === "on" && status.last?.ok === false;
-  const broken = status?.state === "broken";
-  const offered = status?.state === "off" && !declined && [undefined, "install"].includes(obstacle());
+  const failing = status.state === "on" && status.last?.ok === false;
+  const broken = status.state === "broken";
+  const offered = status.state === "off" && !declined && [undefined, "install"].includes(obstacle());
   if (!offered && !broken && !failing) return null;
   return (
     <aside class="offer" data-broken={!offered} aria-label="Notifications">

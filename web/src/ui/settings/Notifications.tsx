@@ -43,7 +43,7 @@ export function Notifications({ sessions }: { sessions: boolean }) {
     saved.set(offerDeclinedKey, true);
     return push.turnOff();
   };
-  const { state, kinds = [], show_text = true, last } = status ?? {};
+  const { state, kinds, show_text, last } = status;
   return (
     <section class="notifications">
       <h2 class="caption">Notifications {busy && <Spinner />}</h2>
@@ -53,7 +53,6 @@ export function Notifications({ sessions }: { sessions: boolean }) {
         </p>
       )}
       {hindrance === "install" && <HomeScreenSteps />}
-      {!hindrance && !state && <p class="hint">Not loaded yet.</p>}
       {!hindrance && state === "off" && <p class="hint">Off on this device. Messages still reach the inbox.</p>}
       {state === "broken" && <p class="failure">Notifications have stopped on this device.</p>}
       {state === "on" && (
@@ -89,11 +88,8 @@ export function Notifications({ sessions }: { sessions: boolean }) {
       <div class="notifications-actions">
         {!hindrance && state === "off" && button("Turn on notifications", () => push.turnOn(), "primary")}
         {state === "on" && button("Send a test", () => push.test())}
-        {!hindrance &&
-          state &&
-          state !== "off" &&
-          button("Repair", () => push.turnOn(), state === "broken" ? "primary" : "")}
-        {state && state !== "off" && button("Turn off", turnOff)}
+        {!hindrance && state !== "off" && button("Repair", () => push.turnOn(), state === "broken" ? "primary" : "")}
+        {state !== "off" && button("Turn off", turnOff)}
       </div>
     </section>
   );
