@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/serviceworker"
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 )
 
@@ -117,13 +119,12 @@ func (w *Worker) do(what string, step func(page, inside context.Context) error) 
 
 func (w *Worker) attach(ctx context.Context) error {
 	targets, err := chromedp.Targets(ctx)
-	for _, target := range targets {
-		if target.Type == "service_worker" && target.URL == w.origin+"/sw.js" {
-			inside, detach := chromedp.NewContext(w.b.ctx, chromedp.WithTargetID(target.TargetID))
-			w.b.t.Cleanup(detach)
-			w.inside = inside
-			return chromedp.Do(inside)
-		}
+	i := slices.IndexFunc(targets, func(t *target.Info) bool { return t.Type == "service_worker" && t.URL == w.origin+"/sw.js" })
+	if i < 0 {
+		return errors.Join(errors.New("the worker is not running"), err)
 	}
-	return errors.Join(errors.New("the worker is not running"), err)
+	var detach context.CancelFunc
+	w.inside, detach = chromedp.NewContext(w.b.ctx, chromedp.WithTargetID(targets[i].TargetID))
+	w.b.t.Cleanup(detach)
+	return chromedp.Do(w.inside)
 }

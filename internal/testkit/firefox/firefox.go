@@ -76,7 +76,7 @@ func Start(t testing.TB, prefs map[string]any) *Firefox {
 		}
 		said, _ := os.ReadFile(filepath.Join(profile, "WebDriverBiDiServer.json")) // not yet written
 		if json.Unmarshal(said, &server) == nil {
-			f.conn, _, _ = websocket.Dial(t.Context(), fmt.Sprintf("ws://127.0.0.1:%d/session", server.Port), nil) //nolint:bodyclose // Dial owns it.
+			f.conn, _, _ = websocket.Dial(t.Context(), fmt.Sprintf("ws://127.0.0.1:%d/session", server.Port), nil)
 		}
 		return f.conn != nil
 	})
