@@ -41,7 +41,7 @@ func TestShareFromThePhone(t *testing.T) {
 	g.Open(browser.Eval[string](p.Browser, `shared`))
 	g.Type("Your name", "Ada")
 	g.Type("Password", "open sesame")
-	g.Tap("Open session")
+	g.Tap("Open")
 	g.send("from Ada")
 	p.WaitText("You said: from Ada")
 	p.WaitFor(`[...document.querySelectorAll(".sender")].map((s) => s.innerText).join() === "Ada (guest)"`)
