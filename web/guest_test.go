@@ -34,7 +34,7 @@ func (p *phone) enter(link string) {
 	p.t.Helper()
 	p.Open(link)
 	p.Type("Your name", "Ada")
-	p.Tap("Open")
+	p.Tap("Open session")
 	p.WaitText("link ends")
 }
 
@@ -168,7 +168,7 @@ func TestGuestLinkLeavesAPairedBrowserAlone(t *testing.T) {
 	p.Open(link.URL)
 	p.WaitText("Your name")
 	p.check(`(bodies.length = 0) === 0`)
-	p.Tap("Open")
+	p.Tap("Open session")
 	p.WaitText("You said: hello")
 	p.check(`!document.body.innerText.includes("waiting") && !/device_id|prompt.submit/.test(bodies.join())`)
 	p.desk.Run("link", "revoke", link.ID)
