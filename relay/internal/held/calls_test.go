@@ -1,0 +1,49 @@
+package held
+
+import (
+	"strconv"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/testkit"
+)
+
+func (f *fixture) call(sender api.Caller, app, key string) (api.Held, error) {
+	defer synctest.Wait()
+	return f.HoldCall(sender, host, app, key, []byte(`"`+app+`/`+key+`"`))
+}
+
+func TestCalls(t *testing.T) {
+	scenario(t, "a call lapses after seven days, and is remembered beyond them", func(f *fixture) {
+		h, _ := f.call(phone, "list", "1")
+		f.skip(7*24*time.Hour - time.Second)
+		f.wantState(h.ID, api.StateHeld)
+		f.skip(24 * time.Hour)
+		f.set(circumstances{online: true})
+		f.wantState(h.ID, api.StateLapsed)
+		f.wantTaken()
+	})
+	scenario(t, "apps share no keys, and end alone", func(f *fixture) {
+		moved, _ := f.call(phone, "moved", "1")
+		kept, err := f.call(phone, "kept", "1")
+		f.wantCode(err, "")
+		f.AbandonCalls(host, "moved")
+		f.set(circumstances{online: true})
+		f.wantState(moved.ID, api.StateRefused)
+		f.wantState(kept.ID, api.StateDelivered)
+		f.wantTaken("kept/1")
+	})
+	scenario(t, "a device with apps alone leaves room for prompts", func(f *fixture) {
+		testkit.Slow(f.t)
+		partner := api.Caller{Kind: api.Device, ID: "partner", Scopes: []api.Scope{api.Apps}}
+		for n := range maxWaiting / 2 {
+			_, err := f.call(partner, "list", strconv.Itoa(n))
+			f.wantCode(err, "")
+		}
+		_, err := f.call(partner, "list", "one more")
+		f.wantCode(err, api.LimitReached)
+		f.hold("a/1")
+	})
+}
