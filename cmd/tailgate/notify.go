@@ -33,6 +33,9 @@ func (a *app) notify() *cobra.Command {
 				}
 				req.Body = strings.TrimPrefix(string(body), "\uFEFF")
 			}
+			if _, err := req.Message(); err != nil { // the socket would hang up on a huge one before it said why
+				return err
+			}
 			var m api.Message
 			if err := a.desk.Call(cmd.Context(), http.MethodPost, "/v1/inbox", req, &m); err != nil {
 				return err

@@ -195,6 +195,7 @@ func TestPostingAndPaging(t *testing.T) {
 	}
 
 	m.Fails("needs a title", "notify", " ")
+	m.Fails("128 KiB", "notify", strings.Repeat("<", 100<<10), "--body", strings.Repeat("<", 100<<10))
 	m.Fails("in quotes", "notify", "two", "words")
 	m.Fails("not a status", "notify", "x", "--status", "great")
 	for _, url := range []string{"javascript:alert(1)", " JaVaScRiPt://x/%0aalert(1)", "data:text/html,x", "//evil.test", `/\evil.test`, "/#pair=AAAA", "https://a:b@x.test"} {

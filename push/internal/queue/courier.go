@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// The wait after a failure doubles from firstBackoff to maxBackoff.
-	firstBackoff, maxBackoff = time.Second, 5 * time.Minute
+	// The wait after a failure doubles from firstBackoff to maxBackoff, which is
+	// also how long an approval can wait once the network is back.
+	firstBackoff, maxBackoff = time.Second, time.Minute
 	// The gap between the pushes of a burst doubles from firstGap to maxGap.
 	firstGap, maxGap = 2 * time.Second, time.Minute
 

@@ -105,7 +105,7 @@ func (q *Queue) Plan(m api.Message) (record sqlite.Statement, start func()) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		for _, id := range ids {
-			if d, ok := q.devices[id]; ok {
+			if d, ok := q.devices[id]; ok && d.wants(m) {
 				q.enqueueLocked(d, it)
 			}
 		}
