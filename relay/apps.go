@@ -151,5 +151,5 @@ func appNameIn(req *http.Request) string {
 }
 
 func errNoSuchApp() error {
-	return api.NotFound.Errorf("No app of that name is shared with you. See `tailgate app list`, or GET /v1/apps.")
+	return api.NotFound.Errorf("No app of that name is shared with you. Ask its owner, or see `tailgate app list`.")
 }

@@ -75,7 +75,7 @@ func (s Server) serve(w http.ResponseWriter, r *http.Request, tree tree, name st
 	case !strings.HasSuffix(r.URL.Path, "/"): // or its relative links would miss
 		to := *r.URL
 		to.Path, to.RawPath = "/"+name+"/", ""
-		http.Redirect(w, r, to.RequestURI(), http.StatusFound)
+		http.Redirect(w, r, to.RequestURI(), http.StatusFound) //nolint:gosec // name has no leading slash or backslash.
 		return true
 	default:
 		return s.serveFile(w, r, tree, path.Join(name, index)) || tree.list(w, name, target)

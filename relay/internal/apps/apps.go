@@ -230,7 +230,7 @@ func (r *Register) remember(app App) {
 		for _, person := range append([]string{api.Owner}, app.Card.Persons...) {
 			l, had := old.lives[person]
 			if !had || !unmoved {
-				l.ctx, l.end = context.WithCancel(context.Background()) //nolint:gosec // A later remember ends it.
+				l.ctx, l.end = context.WithCancel(context.Background())
 			}
 			app.lives[person] = l
 		}

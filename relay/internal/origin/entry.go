@@ -63,12 +63,12 @@ func (es *entries) add(issuer string, e entry) (code string) {
 		es.pruneLocked(now)
 	}
 	code = rand.Text() + rand.Text()
-	codes := append(es.byIssuer[issuer], code)
-	if len(codes) > maxEntriesEach {
+	codes := es.byIssuer[issuer]
+	if len(codes) == maxEntriesEach {
 		delete(es.byCode, codes[0])
 		codes = slices.Delete(codes, 0, 1)
 	}
-	es.byCode[code], es.byIssuer[issuer] = e, codes
+	es.byCode[code], es.byIssuer[issuer] = e, append(codes, code)
 	return code
 }
 

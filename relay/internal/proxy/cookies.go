@@ -76,7 +76,7 @@ func (j Jar) admit(header http.Header) {
 		return slices.Contains(ownNames, name)
 	})
 	delete(header, "Cookie")
-	if all := append(own, shared...); len(all) > 0 {
+	if all := slices.Concat(own, shared); len(all) > 0 {
 		header["Cookie"] = []string{strings.Join(all, "; ")}
 	}
 }
