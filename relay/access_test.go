@@ -118,6 +118,11 @@ var methodAccess = map[string]string{
 	"session.stop":           ownDrive,
 	"prompt.resolve_unknown": ownDrive,
 	"approval.respond":       approvers,
+	"project.changes":        ownDrive,
+	"project.diff":           ownDrive,
+	"project.list":           ownDrive,
+	"project.read":           ownDrive,
+	"project.find":           ownDrive,
 	"session.share":          "", // only the desktop's own socket, which no relay leads to
 }
 

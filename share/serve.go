@@ -47,7 +47,7 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 }
 
 func (d *Desktop) wireRoutes(path string) []httpx.Route {
-	wire, readers := rpc.Server{Sessions: d.sessions, Audit: d.audit, Log: d.log}, api.Holding(api.SessionsRead)
+	wire, readers := rpc.Server{Sessions: d.sessions, Projects: d.projects, Audit: d.audit, Log: d.log}, api.Holding(api.SessionsRead)
 	return []httpx.Route{
 		{Pattern: "GET " + path, Allow: readers, Handle: wire.ServeSocket},
 		{Pattern: "POST " + path, Allow: readers, Handle: wire.ServePost},

@@ -22,6 +22,7 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
 //go:embed migrations
@@ -46,6 +47,7 @@ type Desktop struct {
 	db       *sqlite.DB
 	catalog  *catalog.Catalog
 	sessions *session.Manager
+	projects *workspace.Projects
 	apps     *apps.Shelf
 	audit    *audit.Log
 	outbox   *outbox.Outbox
@@ -77,6 +79,7 @@ func Open(cfg Config) (*Desktop, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
+	d.projects = workspace.New(d.catalog.ProjectDir, cfg.Dir)
 	d.sessions, err = session.Open(session.Config{
 		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch,
 		Audit: d.audit, Outbox: d.outbox, Log: cfg.Log,

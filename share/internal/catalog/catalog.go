@@ -88,17 +88,31 @@ func (c *Catalog) Resolve(agentName, projectName string) (agent.Spec, error) {
 	if err != nil {
 		return agent.Spec{}, err
 	}
-	projectName, project, err := pick("project", now.projects, strings.TrimPrefix(projectName, c.HostID+"."))
+	projectName, dir, err := c.project(projectName)
 	if err != nil {
 		return agent.Spec{}, err
 	}
 	if _, err := exec.LookPath(program.Command[0]); err != nil {
 		return agent.Spec{}, wire.NotFound.Errorf("The program %s is missing on the desktop. Install it, or give %s another with `tailgate agent add`.", program.Command[0], agentName).In("agent")
 	}
-	if info, err := os.Stat(project.Path); err != nil || !info.IsDir() {
-		return agent.Spec{}, wire.NotFound.Errorf("The folder of the project %s is gone. Put it back, or add it again with `tailgate project add`.", projectName).In("project")
+	return agent.Spec{Agent: agentName, Project: projectName, Cwd: dir}, nil
+}
+
+// ProjectDir returns the folder of a project, which is named as for Resolve.
+func (c *Catalog) ProjectDir(typed string) (string, error) {
+	_, dir, err := c.project(typed)
+	return dir, err
+}
+
+func (c *Catalog) project(typed string) (name, dir string, err error) {
+	name, project, err := pick("project", c.current().projects, strings.TrimPrefix(typed, c.HostID+"."))
+	if err != nil {
+		return "", "", err
 	}
-	return agent.Spec{Agent: agentName, Project: projectName, Cwd: project.Path}, nil
+	if info, err := os.Stat(project.Path); err != nil || !info.IsDir() {
+		return "", "", wire.NotFound.Errorf("The folder of the project %s is gone. Put it back, or add it again with `tailgate project add`.", name).In("project")
+	}
+	return name, project.Path, nil
 }
 
 func pick[T any](kind string, all map[string]T, typed string) (string, T, error) {

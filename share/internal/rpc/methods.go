@@ -9,6 +9,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
 const maxListed = 200
@@ -16,6 +17,7 @@ const maxListed = 200
 // call is one request, with who made it.
 type call struct {
 	sessions *session.Manager
+	projects *workspace.Projects
 	caller   api.Caller
 	socket   *socket // nil for a single POST
 	methods  map[string]method
@@ -64,6 +66,11 @@ var methods = map[string]method{
 	"prompt.replace_queued":  onSession(drivers, replace),
 	"clarify.respond":        onSession(approvers, clarify),
 	"approval.respond":       onSession(approvers, respond),
+	"project.changes":        onProject(projectChanges),
+	"project.diff":           onProject(projectDiff),
+	"project.list":           onProject(projectList),
+	"project.read":           onProject(projectRead),
+	"project.find":           onProject(projectFind),
 }
 
 func plain[P any](allow api.Rule, handle func(call, P) (any, error)) method {

@@ -12,6 +12,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
 const maxID = 256
@@ -19,6 +20,7 @@ const maxID = 256
 // Server serves the sessions of one desktop.
 type Server struct {
 	Sessions *session.Manager
+	Projects *workspace.Projects
 	Audit    *audit.Log
 	Log      *slog.Logger
 }
@@ -29,7 +31,7 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 	if err != nil {
 		return err
 	}
-	c := call{sessions: s.Sessions, caller: caller, methods: methods}
+	c := call{sessions: s.Sessions, projects: s.Projects, caller: caller, methods: methods}
 	var answer wire.Response
 	if r.Header.Get(api.HeldHeader) == "" {
 		answer = s.answer(c, frame)

@@ -1,0 +1,147 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// List returns what a folder has, folders first.
+func (p *Project) List(ctx context.Context, typed string) (wire.Folder, error) {
+	listed := wire.Folder{Entries: []wire.FolderEntry{}}
+	dir, err := p.one(ctx, typed)
+	if err != nil {
+		return listed, err
+	}
+	if !dir.IsDir() {
+		return listed, wire.InvalidParams.Errorf("That is a file. Use project.read.").In("path")
+	}
+	opened, err := p.root.Open(dir.target)
+	if err != nil {
+		return listed, errUnreadable()
+	}
+	defer opened.Close()
+	names, err := opened.Readdirnames(maxEntries + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return listed, errUnreadable()
+	}
+	if listed.Truncated = len(names) > maxEntries; listed.Truncated {
+		names = names[:maxEntries]
+	}
+	for i, name := range names {
+		names[i] = path.Join(dir.target, name)
+	}
+	files, err := p.shown(ctx, names...)
+	for _, f := range files {
+		listed.Entries = append(listed.Entries, wire.FolderEntry{Name: path.Base(f.name), Folder: f.IsDir(), Size: f.Size()})
+	}
+	slices.SortFunc(listed.Entries, func(a, b wire.FolderEntry) int {
+		if a.Folder != b.Folder {
+			return map[bool]int{true: -1, false: 1}[a.Folder]
+		}
+		return cmp.Or(cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return listed, err
+}
+
+func errUnreadable() error {
+	return wire.NotFound.Errorf("The desktop may not read that. Check its permissions there.").In("path")
+}
+
+// Read returns the start of a file.
+func (p *Project) Read(ctx context.Context, typed string) (wire.File, error) {
+	f, err := p.one(ctx, typed)
+	if err != nil {
+		return wire.File{}, err
+	}
+	if f.IsDir() {
+		return wire.File{}, wire.InvalidParams.Errorf("That is a folder. Use project.list.").In("path")
+	}
+	content, err := p.head(f.target)
+	if err != nil {
+		return wire.File{}, errUnreadable()
+	}
+	read := wire.File{Size: f.Size(), Binary: isBinary(content), Truncated: len(content) > maxText}
+	if kind := http.DetectContentType(content); read.Binary && !read.Truncated && strings.HasPrefix(kind, "image/") {
+		read.Image = "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content)
+	}
+	if !read.Binary {
+		read.Text, _ = text.Cut(string(content), maxText)
+	}
+	return read, nil
+}
+
+// head returns a file, or one byte more of it than is ever shown.
+func (p *Project) head(name string) ([]byte, error) {
+	opened, err := p.root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	return io.ReadAll(io.LimitReader(opened, maxText+1))
+}
+
+// isBinary judges as git does.
+func isBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }
+
+// Find returns the files whose paths best match what has been typed so far.
+func (p *Project) Find(ctx context.Context, query string) (wire.Found, error) {
+	found := wire.Found{Paths: []string{}}
+	out, _, err := p.git.run(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	if err != nil {
+		return found, err
+	}
+	type match struct {
+		name string
+		rank int
+	}
+	var matches []match
+	query = strings.ToLower(strings.TrimSpace(query))
+	for _, name := range fields(out) {
+		if rank, ok := rankOf(strings.ToLower(name), query); ok {
+			matches = append(matches, match{name, rank})
+		}
+	}
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(len(a.name), len(b.name)), cmp.Compare(a.name, b.name))
+	})
+	var best []string
+	for _, m := range matches[:min(len(matches), 10*maxFound)] { // some may prove to be hidden
+		best = append(best, strings.TrimSuffix(m.name, "/"))
+	}
+	files, err := p.shown(ctx, best...)
+	for _, f := range files[:min(len(files), maxFound)] {
+		found.Paths = append(found.Paths, f.name)
+	}
+	return found, err
+}
+
+// rankOf is lower for a better match.
+func rankOf(name, query string) (rank int, matches bool) {
+	switch base := path.Base(name); {
+	case query == "":
+		return strings.Count(name, "/"), true
+	case strings.HasPrefix(base, query):
+		return 0, true
+	case strings.Contains(base, query):
+		return 1, true
+	case strings.Contains(name, query):
+		return 2, true
+	}
+	for _, letter := range query {
+		if _, name, matches = strings.Cut(name, string(letter)); !matches {
+			return 0, false
+		}
+	}
+	return 3, true
+}
