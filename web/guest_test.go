@@ -140,7 +140,7 @@ func TestGuestLinksThatEnd(t *testing.T) {
 	g.enter(link.URL)
 	g.WaitText("You said: hello")
 	g.desk.Run("session", "unshare", session.ID)
-	g.WaitText("no longer shared with you")
+	g.WaitText("This link was revoked")
 	g.wantForgotten(link)
 }
 
