@@ -151,10 +151,10 @@ func TestAnsweringFromANotification(t *testing.T) {
 	worker.Push(string(payload))
 	worker.Push(`{"title":"Overtaken by the approval, which stays","badge":0,"sent_at":1}`)
 	worker.Click(asks, "Deny")
-	p.WaitFor(showing(`n.title === "Your answer was not delivered"`))
+	worker.WaitShown("Your answer was not delivered")
 	for _, malformed := range []string{"", "not JSON", "null", `{"title":7}`, `{"title":"x","ask":{"choices":7}}`} {
 		worker.Push(malformed)
-		p.check(browser.Shown + `.then((all) => all.filter(({title}) => title === "Tailgate").map((n) => n.close()).length > 0)`)
+		worker.WaitShown("Tailgate")
 	}
 }
 

@@ -70,6 +70,7 @@ func (w *Worker) Push(payload string) {
 		for listed := false; !listed; {
 			_, err := poll[bool](inside, `(self.listed = null, registration.showNotification = async (title, options) => {
 				await ServiceWorkerRegistration.prototype.showNotification.call(registration, title, options);
+				self.lastShown = title;
 				self.listed = (await registration.getNotifications()).some((shown) => shown.title === title && shown.body === options.body);
 			}, true)`)
 			if err != nil {
@@ -86,6 +87,15 @@ func (w *Worker) Push(payload string) {
 			}
 		}
 		return nil
+	})
+}
+
+// WaitShown waits until the last notification since a Push has this title. It does not read the list, for the reason given there.
+func (w *Worker) WaitShown(title string) {
+	w.b.t.Helper()
+	w.do(fmt.Sprintf("waiting for the notification %q", title), func(_, inside context.Context) error {
+		_, err := poll[bool](inside, fmt.Sprintf(`self.lastShown === %s || null`, quote(title)))
+		return err
 	})
 }
 
