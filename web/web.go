@@ -82,7 +82,7 @@ func contentSecurityPolicy(host string) string {
 		// Safari has not always counted an origin's own WebSockets as 'self'.
 		connect += " ws://" + host + " wss://" + host
 	}
-	return "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	return "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
 		"manifest-src 'self'; worker-src 'self'; " + connect +
 		"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }

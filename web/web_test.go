@@ -70,7 +70,7 @@ func TestSecurityHeaders(t *testing.T) {
 		"default-src 'none';",
 		"script-src 'self';",
 		"style-src 'self';",
-		"img-src 'self';",
+		"img-src 'self' data:;",
 		"connect-src 'self' ws://relay.test:7420 wss://relay.test:7420;",
 		"frame-ancestors 'none'",
 	} {

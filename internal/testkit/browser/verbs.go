@@ -49,10 +49,14 @@ func (b *Browser) Tap(name string) {
 func (b *Browser) Type(label, text string) {
 	b.t.Helper()
 	b.Tap(label)
-	b.do(fmt.Sprintf("typing into %q", label), func(ctx context.Context) error {
-		if _, err := poll[bool](ctx, `document.activeElement.select() ?? true`); err != nil {
-			return err
-		}
+	b.WaitFor(`document.activeElement.select() ?? true`)
+	b.Insert(text)
+}
+
+// Insert types text where the cursor is.
+func (b *Browser) Insert(text string) {
+	b.t.Helper()
+	b.do(fmt.Sprintf("typing %.40q", text), func(ctx context.Context) error {
 		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
 		return err
 	})

@@ -1,3 +1,5 @@
+export type ProjectView = "changes" | "diff" | "folder" | "file";
+
 export type Route =
   | { screen: "home" }
   | { screen: "new" }
@@ -7,6 +9,7 @@ export type Route =
   | { screen: "inbox" }
   | { screen: "ask"; id: string; prompt: string }
   | { screen: "session"; id: string }
+  | { screen: "project"; id: string; view: ProjectView; path: string }
   | { screen: "pair"; code: string }
   | { screen: "guest"; secret?: string };
 
@@ -23,9 +26,17 @@ export function parseRoute(hash: string): Route {
   const [, name, query] = /^#\/open\/([a-z][a-z0-9-]*)(?:\?(.*))?$/.exec(hash) ?? [];
   if (name) return { screen: "open", name, path: new URLSearchParams(query).get("path") ?? undefined };
   // The first part of an id goes into a request's path, so it may hold nothing that a URL would interpret.
-  const [, id, prompt] = /^#\/sessions\/([\w-]+\.[\w.-]+)(?:\/asks\/([\w.~-]+))?$/.exec(hash) ?? [];
-  if (id && prompt) return { screen: "ask", id, prompt };
-  return id ? { screen: "session", id } : { screen: "home" };
+  const [, id, rest = ""] = /^#\/sessions\/([\w-]+\.[\w.-]+)(\/.*)?$/.exec(hash) ?? [];
+  return (id && withinSession(id, rest)) || { screen: "home" };
+}
+
+function withinSession(id: string, rest: string): Route | undefined {
+  const [, prompt] = /^\/asks\/([\w.~-]+)$/.exec(rest) ?? [];
+  if (prompt) return { screen: "ask", id, prompt };
+  const [, view, query] = /^\/(changes|diff|folder|file)(?:\?(.*))?$/.exec(rest) ?? [];
+  if (view)
+    return { screen: "project", id, view: view as ProjectView, path: new URLSearchParams(query).get("path") ?? "" };
+  return rest === "" ? { screen: "session", id } : undefined;
 }
 
 export const links = {
@@ -38,6 +49,8 @@ export const links = {
   pair: "#pair=",
   guest: "#/guest",
   session: (id: string) => `#/sessions/${id}`,
+  project: (id: string, view: ProjectView, path = "") =>
+    `#/sessions/${id}/${view}${path && `?${new URLSearchParams({ path })}`}`,
   ask: (id: string, prompt: string) => `#/sessions/${id}/asks/${prompt}`,
 };
 

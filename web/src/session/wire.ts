@@ -1,5 +1,7 @@
 // The parts of the session wire that the app uses. docs/session-wire.md describes the whole.
 
+import type { ProjectMethods } from "../project/wire";
+
 export interface Tool {
   tool_id: string;
   name: string;
@@ -199,7 +201,7 @@ export type WireEvent = SessionEvent | { type: "session.replay_gap"; session_id:
 
 type InSession<Params = unknown> = { session_id: string } & Params;
 
-export interface Methods {
+export interface Methods extends ProjectMethods {
   "gateway.ping": { params: Record<string, never>; result: unknown };
   "session.create": { params: { agent: string; project: string; request_id: string }; result: Snapshot };
   "session.resume": { params: InSession<{ omit_messages?: boolean }>; result: Snapshot };

@@ -3,14 +3,26 @@ import { links } from "../lib/route";
 import { useIsGuest } from "./audience";
 import { Icon } from "./Icon";
 
+interface Props {
+  title: string;
+  subtitle?: string;
+  /** Where it leads back to, if not to the list of sessions. */
+  back?: { href: string; label: string };
+  children?: ComponentChildren;
+}
+
 /** The top of a screen that lies over the list of sessions, or for a guest over nothing. Children go at its end. */
-export function Bar({ title, subtitle, children }: { title: string; subtitle?: string; children?: ComponentChildren }) {
+export function Bar({ title, subtitle, back, children }: Props) {
   return (
     <header class="bar">
       {useIsGuest() ? (
         <img src="/icon.svg" alt="Tailgate" width={28} height={28} />
       ) : (
-        <a class="icon-button back" href={links.home} aria-label="Back to sessions">
+        <a
+          class={back ? "icon-button" : "icon-button back"}
+          href={back?.href ?? links.home}
+          aria-label={back?.label ?? "Back to sessions"}
+        >
           <Icon name="back" />
         </a>
       )}

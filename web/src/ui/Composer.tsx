@@ -1,7 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isTouch } from "../lib/platform";
+import { mentionAt, withMention } from "../project/lines";
 import { Icon, Spinner } from "./Icon";
+import { Mentions } from "./project/Mentions";
 
 interface Props {
   text: string;
@@ -12,8 +14,10 @@ interface Props {
   busy?: boolean;
   /** The text is being sent, so an edit would be lost. */
   locked?: boolean;
-  /** Takes the focus even on a phone, where that raises the keyboard. */
-  focus?: boolean;
+  /** Takes the focus even on a phone, where that raises the keyboard, and again whenever it changes. */
+  focus?: boolean | number;
+  /** Given where `@` may name a file. */
+  findFiles?(query: string): Promise<string[]>;
   onInput(text: string): void;
   onSend(): void;
   /** Given while there is a turn to stop. */
@@ -29,6 +33,7 @@ export function Composer({
   busy,
   locked,
   focus,
+  findFiles,
   onInput,
   onSend,
   onStop,
@@ -37,10 +42,22 @@ export function Composer({
   const box = useRef<HTMLTextAreaElement>(null);
   const blank = text.trim() === "" && !attached;
 
+  const [cursor, setCursor] = useState(0);
+  const mention = findFiles && mentionAt(text, cursor);
+
   useLayoutEffect(() => {
     if (focus || !isTouch()) box.current?.focus();
+    if (focus) box.current?.scrollTo(0, box.current.scrollHeight);
   }, [focus]);
 
+  const complete = (path: string) => {
+    const next = withMention(text, cursor, path);
+    // Set here, since a value set by rendering would send the cursor to the end.
+    if (box.current) box.current.value = next.text;
+    box.current?.setSelectionRange(next.cursor, next.cursor);
+    setCursor(next.cursor);
+    onInput(next.text);
+  };
   const send = () => {
     if (!blank && !busy) onSend();
   };
@@ -53,38 +70,46 @@ export function Composer({
   const keepFocus = (event: Event) => event.preventDefault();
 
   return (
-    <div class="composer">
-      {children}
-      <div class="composer-box" data-text={text}>
-        <textarea
-          ref={box}
-          rows={1}
-          dir="auto"
-          aria-label="Message"
-          placeholder={placeholder}
-          value={text}
-          readOnly={locked}
-          onInput={(event) => onInput(event.currentTarget.value)}
-          onKeyDown={onKeyDown}
-        />
+    <>
+      {findFiles && mention !== undefined && <Mentions query={mention} find={findFiles} onPick={complete} />}
+      <div class="composer">
+        {children}
+        <div class="composer-box" data-text={text}>
+          <textarea
+            ref={box}
+            rows={1}
+            dir="auto"
+            aria-label="Message"
+            placeholder={placeholder}
+            value={text}
+            readOnly={locked}
+            onInput={({ currentTarget }) => {
+              setCursor(currentTarget.selectionEnd);
+              onInput(currentTarget.value);
+            }}
+            onClick={({ currentTarget }) => setCursor(currentTarget.selectionEnd)}
+            onKeyUp={({ currentTarget }) => setCursor(currentTarget.selectionEnd)}
+            onKeyDown={onKeyDown}
+          />
+        </div>
+        {blank && onStop ? (
+          <button key="stop" type="button" class="stop" aria-label="Stop" disabled={busy} onClick={onStop}>
+            {busy ? <Spinner /> : <Icon name="stop" />}
+          </button>
+        ) : (
+          <button
+            key="send"
+            type="button"
+            aria-label="Send"
+            disabled={blank || busy}
+            onMouseDown={keepFocus}
+            onClick={send}
+          >
+            {busy ? <Spinner /> : <Icon name="send" />}
+          </button>
+        )}
       </div>
-      {blank && onStop ? (
-        <button key="stop" type="button" class="stop" aria-label="Stop" disabled={busy} onClick={onStop}>
-          {busy ? <Spinner /> : <Icon name="stop" />}
-        </button>
-      ) : (
-        <button
-          key="send"
-          type="button"
-          aria-label="Send"
-          disabled={blank || busy}
-          onMouseDown={keepFocus}
-          onClick={send}
-        >
-          {busy ? <Spinner /> : <Icon name="send" />}
-        </button>
-      )}
-    </div>
+    </>
   );
 }
 

@@ -5,6 +5,7 @@ const paths = {
   alert: `${circle}M12 7.5v5.5M12 16.4v.1`,
   back: "M15 4.5 7.5 12l7.5 7.5",
   bell: "M4.5 17.5h15L18 15v-5a6 6 0 0 0-12 0v5zM10 20.5h4",
+  changes: "M12 4v10M7 9h10M7 19h10",
   check: "m5 12.5 4.5 4.5L19 7.5",
   chevron: "m9.5 6 6 6-6 6",
   circle,
@@ -29,6 +30,7 @@ const paths = {
   photo:
     "M6 4h12a2 2 0 0 1 2 2v12a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2V6a2 2 0 0 1 2-2zM4 16l5-5 9 9M14 9a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
   plus: "M12 5v14M5 12h14",
+  scan: "M4 8V6a2 2 0 0 1 2-2h2M16 4h2a2 2 0 0 1 2 2v2M20 16v2a2 2 0 0 1-2 2h-2M8 20H6a2 2 0 0 1-2-2v-2M7.5 12h9",
   search: "M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5 20 20",
   send: "M12 19V5M6 11l6-6 6 6",
   sessions:
@@ -41,6 +43,7 @@ const paths = {
   stop: "M7.5 7.5h9v9h-9z",
   terminal: "m5 7 5 5-5 5M13 17h6",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
+  wrap: "M4 6h16M4 12h13a3 3 0 0 1 0 6h-5M14.5 15.5 12 18l2.5 2.5M4 18h4",
 };
 
 export type IconName = keyof typeof paths;

@@ -11,6 +11,7 @@ import { Ask } from "./inbox/Ask";
 import { useInboxPage } from "./inbox/context";
 import { Inbox } from "./inbox/Inbox";
 import { PushOffer } from "./inbox/PushOffer";
+import { Project } from "./project/Project";
 import { Session } from "./session/Session";
 import { Settings } from "./settings/Settings";
 
@@ -23,7 +24,7 @@ function tabOf({ screen }: Route, withSessions: boolean): TabName {
 
 /** Two panes: the tabs, and what they open. A phone shows one at a time. A device for apps alone has no sessions. */
 export function Shell({ route, withSessions }: { route: Route; withSessions: boolean }) {
-  const current = route.screen === "session" || route.screen === "ask" ? route.id : undefined;
+  const current = "id" in route ? route.id : undefined;
   const open = withSessions && (current !== undefined || route.screen === "new");
   const tab = tabOf(route, withSessions);
   const sessions = useDirectory()?.sessions ?? [];
@@ -60,6 +61,7 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
       <div class="pane detail-pane">
         {open && route.screen === "session" && <Session key={route.id} id={route.id} />}
         {open && route.screen === "ask" && <Ask key={route.prompt} id={route.id} prompt={route.prompt} />}
+        {open && route.screen === "project" && <Project key={route.id} {...route} />}
         {open && route.screen === "new" && <NewSession />}
         {!open && sessions.length > 0 && (
           <Empty icon="sessions" title="No session open">

@@ -136,6 +136,9 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
             placeholder={`What should ${agent.name} do?`}
             busy={action.busy}
             locked={action.busy}
+            findFiles={async (query) =>
+              (await app.desktop(project.host_id)("project.find", { project: project.id, query })).paths
+            }
             onInput={(text) => setText(text || undefined)}
             onSend={() => action.run(() => start(agent.id))}
           />

@@ -11,6 +11,7 @@ import { Failure } from "../Failure";
 import { useAction } from "../hooks";
 import { Icon, Spinner } from "../Icon";
 import { Welcome } from "../Welcome";
+import { canScan, Scanner } from "./Scanner";
 
 interface Props {
   saved: Saved;
@@ -24,6 +25,7 @@ interface Props {
 export function Pairing({ saved, linkCode = "", removal, onPaired }: Props) {
   const [code, setCode] = useState(() => unfinishedCode(saved) ?? "");
   const [name, setName] = useState(() => deviceName(navigator, isInstalled()));
+  const [scanning, setScanning] = useState(false);
   const action = useAction();
 
   const submit = (code: string) => {
@@ -45,10 +47,25 @@ export function Pairing({ saved, linkCode = "", removal, onPaired }: Props) {
     <Welcome title={removal ? "This device was removed" : "Pair this device"}>
       <p>
         {removal && "Its access was revoked, and all that Tailgate kept here has been erased. "}
-        Run <code>tailgate pair</code> on your computer, then {isInstalled() ? "enter" : "scan or type"} the code that
-        it shows. A recovery code works here too.
+        Run <code>tailgate pair</code> on your computer, then scan or type the code that it shows. A recovery code works
+        here too.
       </p>
       {removal?.saved === false && <p class="caution">{unsavedAdvice}</p>}
+      {canScan() && (
+        <button type="button" class="button" disabled={action.busy} onClick={() => setScanning(true)}>
+          <Icon name="scan" />
+          Scan the QR code
+        </button>
+      )}
+      {scanning && (
+        <Scanner
+          onClose={() => setScanning(false)}
+          onCode={(code) => {
+            setScanning(false);
+            submit(code);
+          }}
+        />
+      )}
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -102,7 +119,7 @@ function InstallFirst({ code, onContinue }: { code: string; onContinue(): void }
         <li>
           Tap Share <Icon name="share" /> and then <strong>Add to Home Screen</strong>.
         </li>
-        <li>Open Tailgate there and paste the code.</li>
+        <li>Open Tailgate there, and paste the code or scan it again.</li>
       </ol>
       <button type="button" class="button" onClick={onContinue}>
         Continue in this browser

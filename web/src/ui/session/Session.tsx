@@ -1,6 +1,7 @@
 import { links } from "../../lib/route";
 import { Bar } from "../Bar";
 import { Empty } from "../Empty";
+import { Icon } from "../Icon";
 import { usePresence } from "../inbox/usePresence";
 import { Share } from "../share/Share";
 import { Prose } from "../text/Prose";
@@ -23,6 +24,11 @@ export function Session({ id }: { id: string }) {
   return (
     <>
       <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
+        {card && !absence && (
+          <a class="icon-button" href={links.project(id, "changes")} aria-label="Changes and files">
+            <Icon name="changes" />
+          </a>
+        )}
         {card && !absence && <Share target={{ session_id: id }} />}
         {!absence && <Manage session={session} state={state} />}
       </Bar>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { blocks } from "../../lib/blocks";
+import { size } from "../../lib/size";
 import { isRefusal } from "../../session/rpc";
 import type { ToolOutput } from "../../session/wire";
 import { Failure } from "../Failure";
@@ -79,8 +80,4 @@ function Block({ text, eager, show }: Pick<Props, "text" | "show"> & { eager: bo
       {seen && show(text)}
     </div>
   );
-}
-
-function size(bytes: number): string {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }

@@ -2,6 +2,7 @@ import type { LiveSession } from "../../session/live";
 import type { Photo } from "../../session/photos";
 import { isRefusal } from "../../session/rpc";
 import type { SessionState } from "../../session/state";
+import { useIsGuest } from "../audience";
 import { Composer } from "../Composer";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
@@ -15,16 +16,22 @@ interface Props {
   state?: SessionState;
   agent: string;
   draft: Draft;
+  focus?: number;
   onSend(text: string, photos?: Photo[]): void;
 }
 
 /** A session's composer, with the commands and photos that go through it. */
-export function Writer({ session, state, agent, draft, onSend }: Props) {
+export function Writer({ session, state, agent, draft, focus, onSend }: Props) {
   const sending = useAction();
   const attaching = useAction();
   const stopping = useAction();
   const { text, photos } = draft;
   const takesPhotos = state?.offers?.images !== false;
+
+  const project = useIsGuest() ? undefined : state?.project;
+  const findFiles = project
+    ? async (query: string) => (await session.call("project.find", { project, query })).paths
+    : undefined;
 
   const send = () =>
     sending.run(() => {
@@ -50,6 +57,8 @@ export function Writer({ session, state, agent, draft, onSend }: Props) {
         placeholder={`Message ${agent}`}
         attached={photos.length > 0}
         busy={attaching.busy || (stopping.busy && text.trim() === "")}
+        focus={focus}
+        findFiles={findFiles}
         onInput={draft.write}
         onSend={send}
         onStop={state?.running ? () => stop(state.execution_generation) : undefined}

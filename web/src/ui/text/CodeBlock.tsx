@@ -4,11 +4,13 @@ import { CopyButton } from "../CopyButton";
 /** Longer code is left plain, since it is highlighted afresh each time that it grows. */
 const highlightLimit = 20_000;
 
-let loaded: typeof import("./highlight") | undefined;
+export type Highlighter = typeof import("./highlight");
 
-export function CodeBlock({ code, language }: { code: string; language: string }) {
+let loaded: Highlighter | undefined;
+
+/** Returns the highlighter once it has been wanted, and has loaded. */
+export function useHighlighter(wanted: boolean): Highlighter | undefined {
   const [highlighter, setHighlighter] = useState(loaded);
-  const wanted = language !== "" && code.length <= highlightLimit;
   useEffect(() => {
     if (!wanted || highlighter) return;
     import("./highlight").then(
@@ -19,7 +21,12 @@ export function CodeBlock({ code, language }: { code: string; language: string }
       () => {}, // plain code reads well enough
     );
   }, [wanted, highlighter]);
+  return highlighter;
+}
 
+export function CodeBlock({ code, language }: { code: string; language: string }) {
+  const wanted = language !== "" && code.length <= highlightLimit;
+  const highlighter = useHighlighter(wanted);
   const content = useMemo(
     () => (wanted && highlighter ? highlighter.highlight(code, language) : code),
     [wanted, highlighter, code, language],
