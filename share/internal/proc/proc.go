@@ -30,16 +30,20 @@ type Process struct {
 
 // Start runs command in dir, with env as its whole environment.
 func Start(command []string, dir string, env []string) (*Process, error) {
-	return start(command, dir, env, nil)
+	return start(command, dir, env, func(cmd *exec.Cmd, _ <-chan struct{}) error { return cmd.Start() })
 }
 
 // StartConfined is Start for a child that must keep within bounds, where the
 // system can see to that. Its standard error is part of Stdout.
 func StartConfined(command []string, dir string, env []string, bounds Bounds) (*Process, error) {
-	return start(command, dir, env, &bounds)
+	return start(command, dir, env, func(cmd *exec.Cmd, exited <-chan struct{}) error {
+		cmd.Stderr = cmd.Stdout
+		return bounds.start(cmd, exited)
+	})
 }
 
-func start(command []string, dir string, env []string, bounds *Bounds) (*Process, error) {
+// start prepares a command, and has launch start it.
+func start(command []string, dir string, env []string, launch func(cmd *exec.Cmd, exited <-chan struct{}) error) (*Process, error) {
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -56,13 +60,7 @@ func start(command []string, dir string, env []string, bounds *Bounds) (*Process
 	p.cmd = exec.Command(command[0], command[1:]...) //nolint:noctx // Stop ends it, and more gently than a context would.
 	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = dir, env, isolated()
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childIn, childOut, &p.stderr, exitGrace/4
-	if bounds == nil {
-		err = p.cmd.Start()
-	} else {
-		p.cmd.Stderr = childOut
-		err = bounds.start(p.cmd, p.exited)
-	}
-	if err != nil {
+	if err := launch(p.cmd, p.exited); err != nil {
 		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
 	go func() {
