@@ -3,6 +3,7 @@ package tunnel
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -45,7 +46,21 @@ func Connect(link Link, req *http.Request) (net.Conn, error) {
 		_ = conn.Close()
 		return nil, err
 	}
+	if s, ok := conn.(*stream); ok {
+		return spliced{s}, nil
+	}
 	return conn, nil
+}
+
+// spliced tells the tunnel's end from the server's, which may be all that ends a body.
+type spliced struct{ *stream }
+
+func (s spliced) Read(p []byte) (int, error) {
+	n, err := s.stream.Read(p)
+	if errors.Is(err, io.EOF) && s.Session().IsClosed() {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func askSplice(conn net.Conn, req *http.Request) error {

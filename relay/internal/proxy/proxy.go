@@ -21,7 +21,9 @@ import (
 const (
 	// answerTimeout is long, because a long poll or a first compilation is.
 	answerTimeout = 5 * time.Minute
-	maxHeader     = 256 << 10
+	// continueTimeout is how long a server gets to refuse an upload whose sender asks first.
+	continueTimeout = time.Second
+	maxHeader       = 256 << 10
 )
 
 // Dial makes a connection to one backend.
@@ -57,7 +59,14 @@ func Backends(card api.AppCard, jar Jar, dial func(origin string) Dial, errorLog
 
 func newBackend(origin *url.URL, jar Jar, dial Dial, errorLog *log.Logger) *Backend {
 	return &Backend{origin: origin, jar: jar, dial: dial, log: errorLog, transport: &http.Transport{
-		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			conn, err := dial(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return readsDecide{conn}, nil
+		},
+		ExpectContinueTimeout:  continueTimeout,
 		DisableCompression:     true,
 		MaxIdleConnsPerHost:    maxIdle,
 		IdleConnTimeout:        time.Second, // under any server's own, so that no request crosses its hanging up
@@ -65,6 +74,36 @@ func newBackend(origin *url.URL, jar Jar, dial Dial, errorLog *log.Logger) *Back
 		MaxResponseHeaderBytes: maxHeader,
 	}}
 }
+
+// readsDecide leaves it to reads to find that a connection has ended. A server
+// that refuses an upload stops reading it, and its answer must still get out.
+type readsDecide struct{ net.Conn }
+
+func (c readsDecide) Write(p []byte) (int, error) {
+	_, _ = c.Conn.Write(p)
+	return len(p), nil
+}
+
+// finalOnly drops a server's interim answers, which nothing has tidied.
+// net/http says 100 Continue itself, once the upload is read.
+type finalOnly struct{ http.ResponseWriter }
+
+func (w finalOnly) WriteHeader(status int) {
+	if status >= http.StatusOK {
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (w finalOnly) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// isWebSocket reports whether a request opens one. No other upgrade is passed
+// on: after one to h2c, say, the caller would write its own headers to the app.
+func isWebSocket(r *http.Request) bool {
+	return strings.EqualFold(r.Header.Get("Upgrade"), "websocket")
+}
+
+// leaveUntyped keeps net/http from guessing a Content-Type that the app left out.
+func leaveUntyped(w http.ResponseWriter) { w.Header()["Content-Type"] = nil }
 
 // Close closes the connections that are not in use.
 func (b *Backend) Close() {
@@ -83,8 +122,10 @@ type Visit struct {
 
 // Serve streams a request, which it may change, and its answer. After an error, nothing has been written.
 func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
-	w.Header()["Content-Type"] = nil // one that the app left out is not guessed
-	if isPlainRead(r) {
+	if !isWebSocket(r) {
+		delete(r.Header, "Upgrade")
+	}
+	if IsPlainRead(r) {
 		return b.serveRead(w, r, v)
 	}
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
@@ -97,12 +138,14 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failur
 			p.Out.URL.Scheme, p.Out.URL.Host, p.Out.URL.RawQuery = "http", "backend", r.URL.RawQuery
 			p.Out.Host, p.Out.Trailer = b.origin.Host, nil
 			b.disguise(p.Out.Header, v)
+			httpx.SendOnce(p.Out.Header)
 		},
 		ModifyResponse: func(resp *http.Response) error {
 			if resp.StatusCode == http.StatusSwitchingProtocols {
 				// The proxy would not notice the end while it waits on a client that has stopped reading.
 				unwatch = context.AfterFunc(r.Context(), func() { _ = httpx.Conn(r).Close() })
 			}
+			leaveUntyped(w)
 			b.tidy(resp.Header, r.Header["Cookie"], v)
 			return v.Answered(resp)
 		},
@@ -111,7 +154,7 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failur
 		BufferPool:    &buffers,
 		ErrorLog:      b.log,
 	}
-	proxy.ServeHTTP(w, r)
+	proxy.ServeHTTP(finalOnly{w}, r)
 	return failure
 }
 

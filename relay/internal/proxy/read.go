@@ -20,21 +20,30 @@ import (
 // maxInterim is how many 1xx answers may come before the real one.
 const maxInterim = 8
 
-func isPlainRead(r *http.Request) bool {
-	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength == 0 && r.Header["Upgrade"] == nil
+// IsPlainRead reports whether a request is a GET or HEAD, with no body or WebSocket.
+func IsPlainRead(r *http.Request) bool {
+	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength == 0 && !isWebSocket(r)
 }
 
 func (b *Backend) serveRead(w http.ResponseWriter, r *http.Request, v Visit) error {
 	cookies := r.Header["Cookie"]
 	dropHopByHop(r.Header)
+	// HTTP/2 lets these through. With a length, the server would take the next request for this one's body.
+	delete(r.Header, "Content-Length")
+	delete(r.Header, "Host")
 	b.disguise(r.Header, v)
 
 	var resp *http.Response
 	var err error
 	c := b.idle.take()
 	if c != nil {
-		// Silence means that the server had hung up, as it may have on the others.
-		if resp, err = c.ask(r, b.origin.Host); errors.Is(err, errHungUp) && r.Context().Err() == nil { //nolint:bodyclose // release stands for it.
+		resp, err = c.ask(r, b.origin.Host)                             //nolint:bodyclose // release stands for it.
+		if err == nil && resp.StatusCode == http.StatusRequestTimeout { // how some servers hang up
+			b.release(c, false)
+			err = errSpoilt
+		}
+		// What has happened to this one while it was idle may have to the others.
+		if errors.Is(err, errSpoilt) && r.Context().Err() == nil {
 			b.idle.closeAll()
 			c = nil
 		}
@@ -55,6 +64,7 @@ func (b *Backend) serveRead(w http.ResponseWriter, r *http.Request, v Visit) err
 	if err := v.Answered(resp); err != nil {
 		return err
 	}
+	leaveUntyped(w)
 	maps.Copy(w.Header(), resp.Header)
 	w.WriteHeader(resp.StatusCode)
 	c.client = w
@@ -63,7 +73,7 @@ func (b *Backend) serveRead(w http.ResponseWriter, r *http.Request, v Visit) err
 	if _, err := io.CopyBuffer(struct{ io.Writer }{w}, resp.Body, buf); err != nil {
 		panic(http.ErrAbortHandler) // so that a part does not pass for the whole
 	}
-	reusable = !resp.Close
+	reusable = !resp.Close && r.Method != http.MethodHead // a careless server sends the body all the same
 	return nil
 }
 
@@ -113,7 +123,7 @@ type conn struct {
 	client      http.ResponseWriter // set while a body is on its way there
 }
 
-var errHungUp = errors.New("the server hung up without an answer")
+var errSpoilt = errors.New("the server hung up, or sent what is no answer")
 
 // ask returns the header of the answer. Unless it fails, c must be released.
 func (c *conn) ask(r *http.Request, host string) (resp *http.Response, err error) {
@@ -132,10 +142,10 @@ func (c *conn) ask(r *http.Request, host string) (resp *http.Response, err error
 	}
 	c.unwatch()
 	c.hangUp()
-	if c.headerBytes == 0 && time.Now().Before(deadline) {
-		return nil, errHungUp
+	if time.Now().Before(deadline) {
+		return nil, errors.Join(errSpoilt, err)
 	}
-	return nil, errors.Join(errors.New("the server gave no answer"), err)
+	return nil, errors.New("the server took too long to answer")
 }
 
 // Read bounds a header. Before it waits for more of a body, it sends on what has come.
