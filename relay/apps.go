@@ -13,10 +13,11 @@ import (
 	"github.com/tailgate-dev/tailgate/relay/internal/origin"
 )
 
-// ServeApps serves the origins of apps on one kind of door, until ctx ends.
+// ServeApps starts serving the origins of apps on one kind of door, and returns
+// once they listen. tend, which must be called, looks after them until ctx ends.
 // listen opens a port there, and source is as for Handler.
-func (r *Relay) ServeApps(ctx context.Context, door api.Door, listen func(port int) (net.Listener, error), source func(*http.Request) (api.Source, error)) {
-	r.origins.ServeDoor(ctx, origin.Door{Kind: door, Listen: listen, Source: func(req *http.Request) (api.Source, error) {
+func (r *Relay) ServeApps(ctx context.Context, door api.Door, listen func(port int) (net.Listener, error), source func(*http.Request) (api.Source, error)) (tend func()) {
+	return r.origins.OpenDoor(ctx, origin.Door{Kind: door, Listen: listen, Source: func(req *http.Request) (api.Source, error) {
 		return r.arrival(req, source)
 	}})
 }

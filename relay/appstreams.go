@@ -35,6 +35,11 @@ func (r *Relay) connectApp(ctx context.Context, app apps.App, backend string) (n
 		return nil, err
 	}
 	select {
+	case <-d.synced: // it may have taken the app from the caller while it was away
+	case <-ctx.Done():
+		return nil, r.errAway(app)
+	}
+	select {
 	case d.appStreams <- struct{}{}:
 	case <-ctx.Done():
 		return nil, errDesktopFull()

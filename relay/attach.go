@@ -88,6 +88,7 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 			return err
 		}
 		if item.Synced && listed != nil {
+			close(d.synced)
 			r.held.Kick(id)
 			r.apps.Touch()
 			listed()

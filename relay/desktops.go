@@ -39,13 +39,14 @@ type desktop struct {
 	disconnect context.CancelFunc
 	gone       chan struct{} // closed once its place is free
 
+	synced     chan struct{} // closed once it has listed all that it shares
 	appStreams chan struct{} // has an item for each that is open
 	copying    sync.Mutex    // see copyUIs
 	copyQueued atomic.Bool
 }
 
 func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop {
-	d := &desktop{instance: instance, link: link, gone: make(chan struct{}), appStreams: make(chan struct{}, maxAppStreams), transport: &http.Transport{
+	d := &desktop{instance: instance, link: link, gone: make(chan struct{}), synced: make(chan struct{}), appStreams: make(chan struct{}, maxAppStreams), transport: &http.Transport{
 		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return link.Open(ctx) },
 		DisableCompression:     true,
 		MaxIdleConnsPerHost:    16,

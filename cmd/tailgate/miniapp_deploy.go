@@ -26,6 +26,11 @@ func (a *app) appDeploy() *cobra.Command {
 		Example: "  tailgate app deploy examples/groceries --person sam",
 		Args:    exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, person := range persons { // while nothing has changed
+				if _, err := api.PersonName(person); err != nil {
+					return err
+				}
+			}
 			dir, err := home.Expand(args[0], ".")
 			if err != nil {
 				return err

@@ -297,6 +297,7 @@ func TestWhoGetsIntoAnApp(t *testing.T) {
 	}
 	kim.Refused(api.NotFound, "POST /v1/links", api.LinkRequest{App: "blog"})
 	viewing.Refused(api.Forbidden, "POST /", nil)
+	viewing.Refused(api.Forbidden, "GET /", "a body")
 	with(viewing, "Upgrade", "websocket", "Connection", "Upgrade").Refused(api.Forbidden, "GET /socket", nil)
 	with(inShop, "Host", "evil.test"+port).Refused(api.BadHost, "GET /", nil)
 	for _, header := range [][]string{

@@ -145,6 +145,19 @@ func TestKillLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestDeployRefusesEarly(t *testing.T) {
+	m, relay := withDeno(t), rig.Start(t)
+	m.Run("join", relay.Invite())
+	m.Up()
+	writeTally(t, m, "1.0.0", "")
+	m.Fails("cannot name a person", "app", "deploy", ".", "--yes", "--person", "a b")
+	relay.AddApp("tally", ".")
+	m.Fails("belongs to another desktop", "app", "deploy", ".", "--yes")
+	if strings.Contains(m.Run("app", "list"), "tally") {
+		t.Error("it was deployed all the same")
+	}
+}
+
 func TestMissingDenoIsNamed(t *testing.T) {
 	m := withDeno(t)
 	writeTally(t, m, "1.0.0", "")

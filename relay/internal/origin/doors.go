@@ -45,21 +45,26 @@ type port struct {
 	err  error // why it is not open
 }
 
-// ServeDoor keeps open the ports that apps need on a door, until ctx ends.
-func (s *Server) ServeDoor(ctx context.Context, way Door) {
-	changes, links := s.cfg.Apps.Watch(), s.cfg.Authority.Watch()
-	defer changes.Close()
-	defer links.Close()
+// OpenDoor opens the ports that apps need on a door. tend, which must be
+// called, keeps them in step with the apps, and returns once ctx has ended.
+func (s *Server) OpenDoor(ctx context.Context, way Door) (tend func()) {
 	d := &door{Door: way, ctx: ctx, ports: map[int]*port{}}
 	s.doors.mu.Lock()
 	if s.doors.byKind == nil {
 		s.doors.byKind = map[api.Door]*door{}
 	}
 	s.doors.byKind[d.Kind] = d
+	s.adjustLocked(d)
 	s.doors.mu.Unlock()
 	s.cfg.Apps.Touch() // their URLs may be new
+	return func() { s.tend(d) }
+}
 
-	for ctx.Err() == nil {
+func (s *Server) tend(d *door) {
+	changes, links := s.cfg.Apps.Watch(), s.cfg.Authority.Watch()
+	defer changes.Close()
+	defer links.Close()
+	for d.ctx.Err() == nil {
 		var retry <-chan time.Time
 		s.doors.mu.Lock()
 		if !s.adjustLocked(d) {
@@ -72,7 +77,7 @@ func (s *Server) ServeDoor(ctx context.Context, way Door) {
 		case <-links.Ready:
 			links.Take()
 		case <-retry:
-		case <-ctx.Done():
+		case <-d.ctx.Done():
 		}
 	}
 	s.doors.mu.Lock()

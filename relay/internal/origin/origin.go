@@ -44,7 +44,7 @@ type Server struct {
 	backends map[context.Context][]*proxy.Backend // by the life of their app
 }
 
-// New returns a Server. Nothing listens until ServeDoor.
+// New returns a Server. Nothing listens until OpenDoor.
 func New(cfg Config) *Server {
 	return &Server{cfg: cfg, errorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelDebug), backends: map[context.Context][]*proxy.Backend{}}
 }

@@ -67,9 +67,10 @@ func (r *record) fields() []any {
 // app is a record in force. It is replaced and never changed.
 type app struct {
 	record
-	life context.Context // ends when it is removed, or led somewhere else
-	end  context.CancelFunc
-	own  tunnel.Link // to what the desktop serves of it itself; nil for a server
+	life  context.Context // ends when it is removed, or led somewhere else
+	end   context.CancelFunc
+	own   tunnel.Link // to what the desktop serves of it itself; nil for a server
+	pacer pacer
 }
 
 // Open loads the apps in cfg.DB.
@@ -176,7 +177,7 @@ func (s *Shelf) write(change sqlite.Statement, action api.Action, name, detail s
 }
 
 func (s *Shelf) rememberLocked(r record) *app {
-	a, old := &app{record: r}, s.byName[r.name]
+	a, old := &app{record: r, pacer: make(pacer, maxNewConns)}, s.byName[r.name]
 	if old != nil && old.dir == r.dir && slices.Equal(old.backends, r.backends) {
 		a.life, a.end, a.own = old.life, old.end, old.own
 	} else {

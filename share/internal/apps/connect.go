@@ -42,7 +42,7 @@ func (s *Shelf) Connect(ctx context.Context, name, origin string) (conn net.Conn
 	case origin == "":
 		conn, err = a.own.Open(ctx)
 	default:
-		conn, err = dialServer(ctx, origin)
+		conn, err = a.pacer.dial(ctx, origin)
 	}
 	if err != nil {
 		return nil, err

@@ -131,7 +131,7 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 		return nil, err
 	}
 	d.serve(local, d.relay.Handler(localSource))
-	d.serving.Go(func() { d.relay.ServeApps(d.ctx, api.DoorLocal, d.listenForApp, localSource) })
+	d.serving.Go(d.relay.ServeApps(d.ctx, api.DoorLocal, d.listenForApp, localSource))
 	return d.relay.Handler(socketSource), nil
 }
 

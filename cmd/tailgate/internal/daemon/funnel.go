@@ -81,7 +81,7 @@ func (d *Daemon) openFunnelLocked(node *tailnet.Node) error {
 		var apps sync.WaitGroup
 		defer apps.Wait()
 		defer cancel()
-		apps.Go(func() { d.relay.ServeApps(ctx, api.DoorFunnel, node.ListenFunnel, funnelSource) })
+		apps.Go(d.relay.ServeApps(ctx, api.DoorFunnel, node.ListenFunnel, funnelSource))
 		return httpx.Serve(ctx, ln, d.relay.Handler(funnelSource), d.opts.Log)
 	})
 	d.funnel.open.Store(true)

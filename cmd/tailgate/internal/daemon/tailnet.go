@@ -47,7 +47,7 @@ func (d *Daemon) JoinTailnet() error {
 	d.node = node
 	d.mu.Unlock()
 	d.serve(ln, d.relay.Handler(tailnetSource(node)))
-	d.serving.Go(func() { d.relay.ServeApps(d.ctx, api.DoorTailnet, node.ListenHTTPS, tailnetSource(node)) })
+	d.serving.Go(d.relay.ServeApps(d.ctx, api.DoorTailnet, node.ListenHTTPS, tailnetSource(node)))
 	return d.remember(settings)
 }
 
