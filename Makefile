@@ -11,8 +11,9 @@ LINTER := .tools/bin/golangci-lint-$(LINT_VERSION)
 AGENTS := .tools/agents.stamp
 WEB_DEPS := web/node_modules/.package-lock.json
 # vet is left to `make lint`. Results are not cached, because Go cannot see
-# what the programs that tests start depend on.
-TEST_FLAGS := -vet=off -count=1 -timeout=15m
+# what the programs that tests start depend on. Many packages mostly wait, so
+# more of them run at once than a small machine has cores.
+TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
 
 .PHONY: test race lint web bench lab tools system runtests
 
