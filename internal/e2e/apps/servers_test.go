@@ -111,3 +111,18 @@ func TestStalledClientsAreCutOffToo(t *testing.T) {
 	m.AddApp("shop", ".")
 	testkit.Eventually(t, "both to end", func() bool { return !visiting() })
 }
+
+func TestExpiredLinkDoesNotKeepABrowserOut(t *testing.T) {
+	t.Parallel()
+	testkit.Slow(t)
+	m, server := rig.Start(t), startDevServer(t, "shop", "127.0.0.1:0")
+	m.AddApp("shop", server.port)
+	browser := with(m.Anonymous().Enter(m.AppLink("shop", "--ttl", "5s"), "").OpenApp("shop"), "Accept", "text/html")
+	testkit.Eventually(t, "the link to expire", func() bool {
+		_, page := browser.Fetch("GET /", nil)
+		return strings.Contains(page, "This needs a guest link")
+	})
+	if _, page := browser.Fetch("GET /", nil); !strings.Contains(page, "/#/open/shop") {
+		t.Errorf("the next page is:\n%s", page)
+	}
+}

@@ -145,12 +145,13 @@ func TestKillLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
-func TestDeployRefusesEarly(t *testing.T) {
+func TestMistakesAreRefusedEarly(t *testing.T) {
 	m, relay := withDeno(t), rig.Start(t)
 	m.Run("join", relay.Invite())
 	m.Up()
 	writeTally(t, m, "1.0.0", "")
 	m.Fails("cannot name a person", "app", "deploy", ".", "--yes", "--person", "a b")
+	m.Fails(`no mini-app "taly"`, "app", "remove", "taly", "--purge")
 	relay.AddApp("tally", ".")
 	m.Fails("belongs to another desktop", "app", "deploy", ".", "--yes")
 	if strings.Contains(m.Run("app", "list"), "tally") {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -65,9 +66,9 @@ func (v *visit) secure() bool { return strings.HasPrefix(v.origin, "https:") }
 
 func (v *visit) cookieName() string { return proxy.NewJar(v.app.Port).CredentialName(v.secure()) }
 
-func (v *visit) setTicket(ticket string) {
+func (v *visit) setTicket(ticket string, ttl time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{ //nolint:gosec // Loopback has no HTTPS.
-		Name: v.cookieName(), Value: ticket, Path: "/", MaxAge: int(api.TicketTTL.Seconds()),
+		Name: v.cookieName(), Value: ticket, Path: "/", MaxAge: int(ttl.Seconds()),
 		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
 	})
 }

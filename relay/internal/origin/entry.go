@@ -111,7 +111,7 @@ func (v *visit) enter() error {
 		if _, _, err := v.cfg.Authority.AuthenticateTicket(e.ticket, v.app.Name, v.from); err != nil {
 			return err
 		}
-		v.setTicket(e.ticket)
+		v.setTicket(e.ticket, api.TicketTTL)
 	}
 	header := v.w.Header()
 	if v.lent {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -49,6 +50,9 @@ func (v *visit) refuse(problem *api.Problem) {
 		p.Title, p.Waiting = v.app.Name+" is not running", true
 	case problem.Status != http.StatusUnauthorized:
 	case v.lent || problem.Code == api.LinkExpired:
+		if problem.Code == api.LinkExpired {
+			v.setTicket("", -time.Second) // or it would keep out a paired browser that has tried a link
+		}
 		p.App, p.Title, p.Detail = "", "This needs a guest link", "Open the link that you were sent. If it has expired, ask for a new one."
 	case v.scriptsOnly:
 		p.Title, p.Detail, p.SignIn = "Opening "+v.app.Name, "This app has an address of its own.", LocalURL(v.app)+v.r.URL.RequestURI()

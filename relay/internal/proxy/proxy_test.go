@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -53,9 +54,7 @@ func (b *Backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (b *Backend) try(method string, header http.Header) string {
 	w, r := httptest.NewRecorder(), httptest.NewRequest(method, "/", nil)
-	for name, values := range header {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, header)
 	b.ServeHTTP(w, r)
 	return fmt.Sprint(w.Code, " ", w.Body)
 }

@@ -168,11 +168,15 @@ func (h *Host) rollback(ctx context.Context, name string) (result api.Deployment
 }
 
 // Remove stops an app and forgets its releases and secrets. Unless purge, its
-// data stays at keptAt, where a later deploy finds it. An app that is not
-// deployed is no error, so data can be purged later.
+// data stays at keptAt, where a later deploy finds it. It can be purged
+// later, so the app need not be deployed; only a name that has left nothing is unknown.
 func (h *Host) Remove(app string, purge bool) (keptAt string, err error) {
-	if !manifest.ValidName(app) {
-		return "", nil
+	secrets, err := h.secrets(app)
+	if err != nil {
+		return "", err
+	}
+	if _, missing := h.deployed(app); missing != nil && len(secrets) == 0 && (!manifest.ValidName(app) || !exists(filepath.Join(h.root, app))) {
+		return "", missing
 	}
 	a := h.app(app)
 	err = a.change(h.life, func() error {
