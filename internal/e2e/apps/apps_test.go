@@ -188,8 +188,9 @@ func TestAppStreamsEverything(t *testing.T) {
 			_ = resp.Body.Close()
 		}
 		for path, want := range map[string]string{"/socket": "front [chat]", "/api/socket": "back [chat]"} {
-			wantEcho(t, c, path, want)
+			wantEcho(t, c, path, want, "chat", "bearer."+c.Token)
 		}
+		wantEcho(t, c, "/socket", "front []", "bearer."+c.Token)
 
 		// Neither a reader that has stalled nor one that has left holds up anything.
 		stalled, leave := context.WithCancel(t.Context())
@@ -213,15 +214,18 @@ func TestAppStreamsEverything(t *testing.T) {
 	})
 }
 
-func wantEcho(t *testing.T, c rig.Client, path, greeting string) {
+func wantEcho(t *testing.T, c rig.Client, path, greeting string, protocols ...string) {
 	t.Helper()
 	conn, _, err := websocket.Dial(t.Context(), c.URL+path, &websocket.DialOptions{ //nolint:bodyclose // Dial owns it.
-		HTTPClient: c.HTTP, Subprotocols: []string{"chat", "bearer." + c.Token}, HTTPHeader: http.Header{"Origin": {c.URL}},
+		HTTPClient: c.HTTP, Subprotocols: protocols, HTTPHeader: http.Header{"Origin": {c.URL}},
 	})
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
 	defer conn.CloseNow()
+	if conn.Subprotocol() != protocols[0] {
+		t.Errorf("%s: the subprotocol is %.20q", path, conn.Subprotocol())
+	}
 	_ = conn.Write(t.Context(), websocket.MessageText, []byte("ping"))
 	for _, want := range []string{greeting, "ping"} {
 		if _, got, err := conn.Read(t.Context()); string(got) != want {
@@ -323,6 +327,11 @@ func TestWhoGetsIntoAnApp(t *testing.T) {
 	see(inShop, "POST /", "Sec-Fetch-Site", "same-origin", "Origin", "null")
 	if person := see(viewing, "GET /").Header.Get(api.PersonHeader); person != "guest:"+viewer.ID {
 		t.Errorf("a guest is %q", person)
+	}
+	trying := viewer
+	trying.HTTP = inShop.HTTP // the same browser
+	if person := see(trying.OpenApp("shop"), "GET /").Header.Get(api.PersonHeader); person != "sam" {
+		t.Errorf("after trying a guest link, sam is %q", person)
 	}
 	if resp, _ := nobody.Fetch(entry, nil); resp.Header.Get("Location") != "/cart?step=2#pay" || !strings.Contains(resp.Header.Get("Set-Cookie"), "HttpOnly") {
 		t.Errorf("entering: %v", resp)

@@ -49,8 +49,10 @@ func (v *visit) takeToken() (token string) {
 		return issued
 	}
 	if offered := httpx.Subprotocols(v.r); len(offered) > 0 {
+		first := offered[0]
 		offered = slices.DeleteFunc(offered, func(protocol string) bool { return ours(httpx.BearerProtocol(protocol)) })
 		if header.Set(protocolHeader, strings.Join(offered, ", ")); len(offered) == 0 {
+			v.loneProtocol = first
 			delete(header, protocolHeader)
 		}
 	}

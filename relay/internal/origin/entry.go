@@ -108,10 +108,13 @@ func (v *visit) enter() error {
 		}
 		e.path = "/"
 	} else {
-		if _, _, err := v.cfg.Authority.AuthenticateTicket(e.ticket, v.app.Name, v.from); err != nil {
+		entrant, _, err := v.cfg.Authority.AuthenticateTicket(e.ticket, v.app.Name, v.from)
+		if err != nil {
 			return err
 		}
-		v.setTicket(e.ticket, api.TicketTTL)
+		if entrant.Kind != api.Guest || !v.isInAsDevice() { // trying one's own link takes nothing away
+			v.setTicket(e.ticket, api.TicketTTL)
+		}
 	}
 	header := v.w.Header()
 	if v.lent {
@@ -122,4 +125,9 @@ func (v *visit) enter() error {
 	header.Set("Location", e.path)
 	v.w.WriteHeader(http.StatusSeeOther)
 	return nil
+}
+
+func (v *visit) isInAsDevice() bool {
+	_, err := v.admit()
+	return err == nil && v.caller.Kind == api.Device
 }

@@ -41,6 +41,8 @@ type visit struct {
 	scriptsOnly    bool // the origin's cookies would be every local server's
 
 	caller api.Caller
+	// loneProtocol is the subprotocol with the token, if a WebSocket offered no other. Its client insists on having one chosen.
+	loneProtocol string
 }
 
 // run serves the visit, unless it has already failed.
@@ -174,7 +176,9 @@ func (v *visit) forward() error {
 			if card.Backends[i].Origin == "" && resp.Header[api.DownHeader] != nil {
 				return httpx.Decode(resp, nil)
 			}
-			v.fence(resp.Header)
+			if v.fence(resp.Header); v.loneProtocol != "" && resp.StatusCode == http.StatusSwitchingProtocols {
+				resp.Header.Set(protocolHeader, v.loneProtocol)
+			}
 			return nil
 		},
 	})
