@@ -48,7 +48,7 @@ func (a *Authority) aimAtApp(c *credential, issuer api.Caller, typed string, dri
 	name := folded(typed)
 	hostID, serial, published := a.app(name)
 	if !published || !issuer.SharesApps(hostID) {
-		return api.NotFound.Errorf("No app of yours has that name. See `tailgate app list`.")
+		return errNoSuchApp()
 	}
 	c.Subject, c.Unshares, c.Scopes = api.AppID(hostID, name), serial, []api.Scope{api.Apps}
 	if drive {
@@ -64,6 +64,10 @@ func (a *Authority) aimAtApp(c *credential, issuer api.Caller, typed string, dri
 	return nil
 }
 
+func errNoSuchApp() error {
+	return api.NotFound.Errorf("No app of yours has that name. See `tailgate app list`.")
+}
+
 func (a *Authority) app(name string) (hostID string, serial int64, ok bool) {
 	if a.cfg.App == nil {
 		return "", 0, false
@@ -71,9 +75,9 @@ func (a *Authority) app(name string) (hostID string, serial int64, ok bool) {
 	return a.cfg.App(name)
 }
 
-// app returns the name of the app that c is a link to, if it is one.
+// app returns the name of the app that c is a link or a grant to, if it is one.
 func (c *credential) app() string {
-	if c.Kind != api.Guest || !c.can(api.Apps) {
+	if c.Kind != api.Grant && (c.Kind != api.Guest || !c.can(api.Apps)) {
 		return ""
 	}
 	return api.AppNameOf(c.Subject)
@@ -124,7 +128,7 @@ func (a *Authority) LentPorts() map[int]string {
 	return lent
 }
 
-// RevokeOutdatedAppLinks revokes the links to apps that have since been removed or moved.
+// RevokeOutdatedAppLinks revokes the links and grants to apps that have since been removed or moved.
 func (a *Authority) RevokeOutdatedAppLinks() {
 	a.revoke(theRelay(), func(e *entry) bool {
 		if e.app() == "" {

@@ -38,6 +38,7 @@ type credential struct {
 	Reach      api.Reach
 	Unshares   int64
 	Port       int
+	Terms      *api.GrantTerms // replaced, and never changed
 	Password   string
 	SecretHash string
 	RedeemedAs string
@@ -52,13 +53,13 @@ func (c *credential) fields() []any {
 	return []any{
 		&c.ID, &c.Kind, &c.Name, &c.Person, sqlite.JSON(&c.Scopes), &c.Issuer, &c.NodeID, &c.NodeName,
 		&c.Subject, &c.Admin, &c.Reach, &c.Unshares, &c.Password, &c.SecretHash, &c.RedeemedAs, &c.Attempt,
-		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt), &c.Port,
+		sqlite.Time(&c.CreatedAt), sqlite.Time(&c.ExpiresAt), sqlite.Time(&c.LastUsedAt), sqlite.Time(&c.RevokedAt), &c.Port, sqlite.JSON(&c.Terms),
 	}
 }
 
 const columns = `id, kind, name, person, scopes, issuer, node_id, node_name,
 	subject, admin, reach, unshares, password, secret_hash, redeemed_as, attempt,
-	created_at, expires_at, last_used_at, revoked_at, port`
+	created_at, expires_at, last_used_at, revoked_at, port, terms`
 
 func loadCredentials(db *sqlite.DB) ([]credential, error) {
 	return sqlite.All(db, sqlite.SQL(`SELECT `+columns+` FROM credentials`), (*credential).fields)
@@ -128,6 +129,8 @@ func (c *credential) caller(from api.Source) api.Caller {
 		caller.Manager = c.Person == api.Owner && c.can(api.SessionsApprove)
 	case api.Desktop:
 		caller.HostID, caller.Manager, caller.Admin = c.Subject, c.Admin, c.Admin
+	case api.Grant:
+		caller.HostID, caller.App = api.HostOf(c.Subject), c.app()
 	case api.Guest:
 		if caller.HostID, caller.App = api.HostOf(c.Subject), c.app(); caller.App == "" {
 			caller.SessionID = c.Subject

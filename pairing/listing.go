@@ -17,7 +17,7 @@ func (c *credential) visibleTo(caller api.Caller) bool {
 	switch c.Kind {
 	case api.Desktop, kindInvite:
 		return caller.Admin
-	case api.Guest:
+	case api.Guest, api.Grant:
 		itsDesktop := caller.Kind == api.Desktop && caller.HostID == api.HostOf(c.Subject)
 		return caller.Manager || itsDesktop || c.Issuer == caller.ID
 	default:
@@ -50,13 +50,13 @@ func (a *Authority) serveList(plural string, kind api.Kind) func(http.ResponseWr
 // Watch starts collecting the ids of credentials that change.
 func (a *Authority) Watch() *watch.Watcher[string] { return a.changed.Watch() }
 
-// Describe returns the devices, tokens and links among ids that caller may know of.
+// Describe returns the devices, tokens, links and grants among ids that caller may know of.
 func (a *Authority) Describe(caller api.Caller, ids []string) []api.Credential {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	var described []api.Credential
 	for _, id := range ids {
-		if e, ok := a.byID[id]; ok && e.visibleTo(caller) && slices.Contains([]api.Kind{api.Device, api.Token, api.Guest}, e.Kind) {
+		if e, ok := a.byID[id]; ok && e.visibleTo(caller) && slices.Contains([]api.Kind{api.Device, api.Token, api.Guest, api.Grant}, e.Kind) {
 			described = append(described, a.describeLocked(e))
 		}
 	}
@@ -76,6 +76,9 @@ func (a *Authority) describeLocked(e *entry) api.Credential {
 		c.Scope = e.deviceScope()
 	case api.Desktop:
 		c.HostID = e.Subject
+	case api.Grant:
+		c.HostID, c.App, c.Reach = api.HostOf(e.Subject), e.app(), e.Reach
+		c.Driver, c.ReadOnly, c.Pinned = e.Terms.Driver, e.Terms.ReadOnly, e.Terms.Pinned
 	case api.Guest:
 		guest := e.caller(api.Source{})
 		c.SessionID, c.App, c.Role, c.HasPassword, c.Watchers = guest.SessionID, guest.App, e.role(), e.Password != "", []api.Watcher{}
@@ -101,6 +104,8 @@ func (c *credential) summary() string {
 	switch {
 	case c.Kind == api.Guest:
 		return fmt.Sprintf("link to %s, role %s, reach %s", c.Subject, c.role(), c.Reach)
+	case c.Kind == api.Grant:
+		return c.Name
 	case c.Kind == api.Token:
 		return fmt.Sprintf("token %q, scopes %v", c.Name, c.Scopes)
 	case c.Kind == api.Device:

@@ -58,6 +58,8 @@ type entry struct {
 	unsaved bool
 	used    atomic.Bool // since the last sweep
 
+	calls atomic.Int32 // of a grant, under way
+
 	// Of a link.
 	visits     map[visitor]*visit
 	visitCount int
@@ -99,7 +101,7 @@ func (a *Authority) Close() {
 // Routes returns the routes that issue, redeem, list and revoke credentials.
 func (a *Authority) Routes() []httpx.Route {
 	devicesToo := func(c api.Caller) bool { return c.Manager || c.Kind == api.Device }
-	return []httpx.Route{
+	return append(a.grantRoutes(), []httpx.Route{
 		{Pattern: "GET /v1/me", Allow: api.Known, Handle: serveCaller},
 		{Pattern: "GET /v1/me/issued", Allow: mayShare, Handle: httpx.JSON(a.listIssued)},
 		{Pattern: "GET /v1/audit", Allow: api.Admins, Handle: a.audit.serve},
@@ -121,7 +123,7 @@ func (a *Authority) Routes() []httpx.Route {
 
 		{Pattern: "POST /v1/invites", Allow: api.Admins, Handle: httpx.JSON(a.issueInvite)},
 		{Pattern: "POST /v1/join", Allow: api.OffFunnel, Handle: httpx.JSON(a.join)},
-	}
+	}...)
 }
 
 func serveCaller(w http.ResponseWriter, _ *http.Request, caller api.Caller) error {

@@ -30,7 +30,7 @@ const (
 	inboxes   = "owner friend partner apps-token "
 	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
 	known     = readers + appUsers + "other-host "
-	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest nobody revoked "
+	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest grant nobody revoked "
 	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-app-guest funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
 )
 
@@ -82,6 +82,11 @@ var routeAccess = map[string]string{
 	"GET /v1/me/issued":       sharers,
 	"GET /v1/links":           sharers,
 	"DELETE /v1/links/{id}":   sharers,
+
+	"POST /v1/grants":         managers + "host other-host",
+	"GET /v1/grants":          managers + "host other-host",
+	"GET /v1/grants/{id}/log": managers + "host other-host",
+	"DELETE /v1/grants/{id}":  managers + "host other-host",
 
 	"POST /v1/invites":        admins,
 	"GET /v1/enrolments":      admins,
@@ -157,6 +162,7 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 	view, drive := m.Link(session), m.Link(session, "--role", "drive")
 	host.AddApp("docs", host.Project)
 	toApp := m.AppLink("docs", "--role", "drive")
+	grant := host.Grant("docs", "http")
 	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return home.Dir(m.Home).Dial(ctx)
 	}}
@@ -168,6 +174,7 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 		"approve-token": m.Script("--scope", "sessions:approve"), "apps-token": m.Script("--scope", "apps,inbox,persons"),
 		"viewer": local.Enter(view, ""), "driver": local.Enter(drive, ""),
 		"funnel-viewer": funnel.Enter(view, ""), "funnel-driver": funnel.Enter(drive, ""),
+		"grant":     holding(local, grant.Token),
 		"app-guest": local.Enter(toApp, ""), "funnel-app-guest": funnel.Enter(toApp, ""),
 		"funnel-nobody": funnel, "funnel-owner": holding(funnel, owner.Token), "funnel-host": holding(funnel, admin.HostToken()),
 		"funnel-token":         holding(funnel, m.Script().Token),

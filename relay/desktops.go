@@ -35,6 +35,7 @@ type desktop struct {
 	instance   string // names its process
 	link       tunnel.Link
 	transport  *http.Transport
+	patient    *http.Transport // for grants
 	connected  context.Context
 	disconnect context.CancelFunc
 	gone       chan struct{} // closed once its place is free
@@ -54,6 +55,8 @@ func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop
 		ResponseHeaderTimeout:  answerTimeout,
 		MaxResponseHeaderBytes: maxHeader,
 	}}
+	d.patient = d.transport.Clone()
+	d.patient.ResponseHeaderTimeout = grantTimeout
 	d.connected, d.disconnect = context.WithCancel(ctx)
 	return d
 }
@@ -111,8 +114,8 @@ func (a *answer) Close() error {
 	return a.stream.Close()
 }
 
-// cancelPrompts has the desktop drop what revoked credentials have queued. If
-// it does not, it is disconnected; its next feed names them again.
+// cancelPrompts has the desktop drop what revoked credentials have queued or running.
+// If it does not, it is disconnected; its next feed names them again.
 func (d *desktop) cancelPrompts(revoked []string) {
 	if len(revoked) == 0 {
 		return

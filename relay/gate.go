@@ -31,6 +31,9 @@ func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Han
 			r.authority.Refused(api.Caller{Where: from.String(), From: from}, "", err)
 			return err
 		}
+		if strings.HasPrefix(req.URL.Path, api.GrantRoutes) {
+			return r.serveGrant(w, req, from)
+		}
 		r.mux.ServeHTTP(w, req.WithContext(context.WithValue(req.Context(), sourceKey{}, from)))
 		return nil
 	})

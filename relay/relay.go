@@ -109,11 +109,11 @@ func (r *Relay) Close() error {
 	return r.db.Close()
 }
 
-// Dependants returns the live devices, desktops, tokens and links: all that
+// Dependants returns the live devices, desktops, tokens, links and grants: all that
 // stops working while the relay is not run.
 func (r *Relay) Dependants() []api.Credential {
 	var all []api.Credential
-	for _, kind := range []api.Kind{api.Device, api.Desktop, api.Token, api.Guest} {
+	for _, kind := range []api.Kind{api.Device, api.Desktop, api.Token, api.Guest, api.Grant} {
 		all = append(all, r.authority.List(api.DeskCaller(), kind)...)
 	}
 	return all
@@ -122,7 +122,7 @@ func (r *Relay) Dependants() []api.Credential {
 func (r *Relay) routes() []httpx.Route {
 	readers, senders := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive, api.Apps)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
-	return slices.Concat(r.authority.Routes(), r.appRoutes(), r.inbox.Routes(), []httpx.Route{
+	return slices.Concat(r.authority.Routes(), r.appRoutes(), r.grantRoutes(), r.inbox.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
 		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},

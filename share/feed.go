@@ -19,6 +19,8 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 	defer entries.Close()
 	apps := d.apps.Watch()
 	defer apps.Close()
+	grants := d.grants.Watch()
+	defer grants.Close()
 	messages := d.outbox.Watch()
 	defer messages.Close()
 	watch.Poke(messages.Ready) // for those raised while the relay was away
@@ -31,6 +33,7 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 	for _, s := range d.sessions.All() {
 		f.addSession(s, false)
 	}
+	f.addGrants()
 	f.add(api.FeedItem{Synced: true})
 	f.addAudit()
 	for f.flush(w) {
@@ -49,6 +52,9 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 		case <-apps.Ready:
 			apps.Take()
 			f.add(api.FeedItem{Apps: new(d.apps.Cards())})
+		case <-grants.Ready:
+			grants.Take()
+			f.addGrants()
 		case <-entries.Ready:
 			entries.Take()
 			f.addAudit()
@@ -88,6 +94,13 @@ func (f *feed) addSession(s *session.Session, mayBeListed bool) {
 		f.add(api.FeedItem{Session: &card.Session, Senders: senders})
 	case mayBeListed || len(senders) > 0:
 		f.add(api.FeedItem{Removed: card.ID, Senders: senders})
+	}
+}
+
+// addGrants names those in use, so that the relay can end one whose revocation this desktop missed.
+func (f *feed) addGrants() {
+	if inUse := f.desktop.grants.InUse(); len(inUse) > 0 {
+		f.add(api.FeedItem{Senders: inUse})
 	}
 }
 

@@ -24,6 +24,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 	routes := append(d.wireRoutes(api.RPCPath),
 		httpx.Route{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
 		httpx.Route{Pattern: "POST " + api.RevokedPath, Allow: isRelay, Handle: httpx.JSON(d.cancelPrompts)})
+	routes = append(routes, d.grants.Routes()...)
 	mux := http.NewServeMux()
 	d.mount(mux, append(routes, d.apps.RelayRoutes()...), func(r *http.Request) (caller api.Caller) {
 		if json.Unmarshal([]byte(r.Header.Get(api.CallerHeader)), &caller) != nil {
@@ -64,6 +65,7 @@ func (d *Desktop) mount(mux *http.ServeMux, routes []httpx.Route, callerOf func(
 
 func (d *Desktop) cancelPrompts(_ api.Caller, revoked []string) (struct{}, error) {
 	d.sessions.CancelFrom(revoked)
+	d.grants.End(revoked)
 	return struct{}{}, nil
 }
 

@@ -17,9 +17,11 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/driver"
 	"github.com/tailgate-dev/tailgate/share/internal/apps"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
+	"github.com/tailgate-dev/tailgate/share/internal/grants"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 	"github.com/tailgate-dev/tailgate/share/internal/workspace"
@@ -38,7 +40,9 @@ type Config struct {
 	// Relay names the desktop's membership of a relay, and is empty for the one in
 	// Dir. Prompts that were queued under another are cancelled.
 	Relay string
-	Log   *slog.Logger
+	// Drivers are offered to grants, beside those that are built in.
+	Drivers []driver.Module
+	Log     *slog.Logger
 }
 
 // Desktop runs sessions, whether or not a relay is connected.
@@ -49,6 +53,7 @@ type Desktop struct {
 	sessions *session.Manager
 	projects *workspace.Projects
 	apps     *apps.Shelf
+	grants   *grants.Host
 	audit    *audit.Log
 	outbox   *outbox.Outbox
 	joined   bool // whether its relay is another process
@@ -92,6 +97,12 @@ func Open(cfg Config) (*Desktop, error) {
 		d.sessions.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	d.grants, err = grants.Open(grants.Config{DB: db, Home: dir, Apps: d.apps, Drivers: cfg.Drivers, Marker: marker, Log: cfg.Log})
+	if err != nil {
+		d.apps.Close()
+		d.sessions.Close()
+		return nil, errors.Join(err, db.Close())
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	d.stop = stop
 	d.reloader.Go(func() { d.reloadUntil(ctx) })
@@ -130,8 +141,11 @@ func (d *Desktop) ID() string { return d.catalog.HostID }
 // Catalog reads the config again, and returns what may be started.
 func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 
-// Disown cancels the queued prompts that came through a relay which has removed this desktop.
-func (d *Desktop) Disown() { d.sessions.Disown() }
+// Disown cancels the queued prompts and the grants that came through a relay which has removed this desktop.
+func (d *Desktop) Disown() {
+	d.sessions.Disown()
+	d.grants.End(d.grants.InUse())
+}
 
 func (d *Desktop) notifyForApp(app, person, title, body string) error {
 	_, err := d.outbox.FromApp(app, api.MessageRequest{Person: person, Title: title, Summary: body})
@@ -156,6 +170,7 @@ func (d *Desktop) Halt() { d.sessions.Halt() }
 func (d *Desktop) Close() error {
 	d.stop()
 	d.reloader.Wait()
+	d.grants.Close()
 	d.apps.Close()
 	d.sessions.Close()
 	endRun(d.catalog.Home, d.catalog.Marker)

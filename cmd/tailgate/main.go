@@ -52,7 +52,7 @@ func newRoot() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run:", []*cobra.Command{a.up(), a.status(), a.doctor(), a.agent(), a.project(), a.session(), a.notify(), a.app()}},
-		{"Let people in:", []*cobra.Command{a.pair(), a.open(), a.device(), a.link(), a.funnel(), a.token(), a.audit()}},
+		{"Let people in:", []*cobra.Command{a.pair(), a.open(), a.device(), a.link(), a.grant(), a.funnel(), a.token(), a.audit()}},
 		{"Use several computers:", []*cobra.Command{a.relay(), a.invite(), a.join(), a.leave(), a.host()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(a.version())
+	root.AddCommand(a.mcp(), a.version())
 	return root
 }
 

@@ -56,7 +56,7 @@ type Caller struct {
 	HostID string `json:"host_id,omitempty"`
 	// SessionID is the one session of a guest.
 	SessionID string `json:"session_id,omitempty"`
-	// App is the name of the one app of a guest.
+	// App is the name of the one app of a guest or a grant.
 	App string `json:"app,omitempty"`
 	// Where is From in words, for a desktop's part of the audit log.
 	Where string `json:"where,omitempty"`

@@ -85,6 +85,11 @@ type Credential struct {
 	HasPassword bool      `json:"has_password,omitempty"`
 	Watchers    []Watcher `json:"watchers,omitzero"`
 	URL         string    `json:"url,omitempty"` // only when the link is made
+
+	// Of grants, which also have App, HostID, Node and Reach.
+	Driver   string `json:"driver,omitempty"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+	Pinned   bool   `json:"pinned,omitempty"`
 }
 
 // Devices is the list of devices.

@@ -12,7 +12,8 @@ const (
 	// parameter "audited" is the number of the last audit entry that the relay has,
 	// and "notified" that of the last message.
 	FeedPath = "/feed"
-	// RevokedPath takes a list of ids of revoked credentials, and cancels their queued prompts.
+	// RevokedPath takes a list of ids of revoked credentials, and cancels their queued prompts
+	// and their drivers.
 	RevokedPath = "/revoked"
 )
 
@@ -29,6 +30,7 @@ type FeedItem struct {
 	Message *NumberedMessage `json:"message,omitempty"`
 
 	// Senders go with Session or Removed: the credentials that have prompts queued there.
+	// By themselves, they are the grants that are in use.
 	Senders []string `json:"senders,omitempty"`
 }
 

@@ -33,8 +33,15 @@ const (
 	GrantLogPath = "/grants/log/"
 )
 
-// MaxGrantActions is how many actions are kept of each grant.
-const MaxGrantActions = 10_000
+const (
+	// MaxGrantActions is how many actions are kept of each grant.
+	MaxGrantActions = 10_000
+	// MaxGrantActionSize is the size of the largest GrantAction, as JSON.
+	MaxGrantActionSize = 5 << 10
+)
+
+// Granters allows those who may make grants: managers to any app, and a desktop to its own.
+func Granters(c Caller) bool { return c.Manager || c.Kind == Desktop }
 
 // GrantRequest asks for a grant. Zero fields after Driver take their defaults.
 type GrantRequest struct {

@@ -53,6 +53,7 @@ const (
 	AppDown            Code = "app_down"
 	NameTaken          Code = "name_taken"
 	AppLoop            Code = "app_loop"
+	DriverUnavailable  Code = "driver_unavailable"
 	OutcomeUnknown     Code = "outcome_unknown"
 )
 
@@ -86,6 +87,7 @@ var statuses = map[Code]int{
 	AppDown:            http.StatusBadGateway,
 	NameTaken:          http.StatusConflict,
 	AppLoop:            http.StatusLoopDetected,
+	DriverUnavailable:  http.StatusServiceUnavailable,
 	OutcomeUnknown:     http.StatusBadGateway,
 }
 

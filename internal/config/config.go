@@ -30,6 +30,7 @@ type Config struct {
 	AppDomain string             `toml:"app_domain,omitempty"`
 	Tailnet   Tailnet            `toml:"tailnet,omitempty"`
 	Push      Push               `toml:"push,omitempty"`
+	Drivers   Drivers            `toml:"drivers,omitempty"`
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
 }
@@ -127,7 +128,7 @@ func (c *Config) normalize(dir home.Dir) (err error) {
 		}
 		c.Projects[name] = project
 	}
-	return errors.Join(checkNames("agent", c.Agents), checkNames("project", c.Projects))
+	return errors.Join(c.Drivers.normalize(dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
 }
 
 func checkNames[T any](kind string, entries map[string]T) error {

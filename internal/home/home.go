@@ -62,14 +62,14 @@ func (d Dir) Has(name string) bool {
 
 // WriteFile replaces a file of the home whole, with mode 0600.
 func (d Dir) WriteFile(name string, content []byte) error {
-	if err := replaceFile(d.Path(name), content); err != nil {
+	if err := ReplaceFile(d.Path(name), content); err != nil {
 		return d.Unwritable(err)
 	}
 	return nil
 }
 
-// replaceFile swaps in new content whole, through a symbolic link if path is one.
-func replaceFile(path string, content []byte) error {
+// ReplaceFile swaps in new content whole, with mode 0600, through a symbolic link if path is one.
+func ReplaceFile(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

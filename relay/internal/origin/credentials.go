@@ -14,7 +14,7 @@ import (
 
 const (
 	// sideHeader takes the relay's token from a script that needs Authorization for the app.
-	sideHeader     = "Tailgate-Authorization"
+	sideHeader     = httpx.SideAuthorization
 	protocolHeader = "Sec-Websocket-Protocol"
 	// maxTickets is how many cookies of the credential's name are tried. An app's script can add some.
 	maxTickets = 4

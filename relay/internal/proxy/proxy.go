@@ -166,7 +166,7 @@ func (b *Backend) disguise(header http.Header, v Visit) {
 			header[name] = []string{b.origin.String()}
 		case name == "Referer" && strings.HasPrefix(values[0], v.Origin+"/"):
 			header[name] = []string{b.origin.String() + values[0][len(v.Origin):]}
-		case speaksForUs(name):
+		case httpx.SpeaksForUs(name):
 			delete(header, name)
 		}
 	}
@@ -178,18 +178,6 @@ func (b *Backend) disguise(header http.Header, v Visit) {
 	}
 }
 
-// speaksForUs reports whether an app could take a caller's header for the word
-// of a proxy. Many servers read _ as -.
-func speaksForUs(name string) bool {
-	name = strings.ReplaceAll(name, "_", "-")
-	for _, prefix := range [...]string{"X-Handler-", "Tailgate-", "X-Tailgate-", "Tailscale-", "X-Forwarded-", "Forwarded", "X-Real-Ip"} {
-		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
-			return true
-		}
-	}
-	return false
-}
-
 // tidy keeps the header of an answer to its own app. cookies are those that the caller sent.
 func (b *Backend) tidy(header http.Header, cookies []string, v Visit) {
 	for name, values := range header {
@@ -197,22 +185,13 @@ func (b *Backend) tidy(header http.Header, cookies []string, v Visit) {
 		case "Alt-Svc", "Clear-Site-Data", "Strict-Transport-Security": // these act on the whole host name
 			delete(header, name)
 		case "Location", "Content-Location":
-			if to, err := url.Parse(values[0]); err == nil && slices.ContainsFunc(b.siblings, func(s *url.URL) bool { return sameServer(s, to) }) {
+			if to, err := url.Parse(values[0]); err == nil && slices.ContainsFunc(b.siblings, func(s *url.URL) bool { return httpx.SameServer(s, to) }) {
 				to.Scheme, to.Host, _ = strings.Cut(v.Origin, "://")
 				header[name] = []string{to.String()}
 			}
 		}
 	}
 	b.jar.confine(header, cookies)
-}
-
-// sameServer takes all the names of a computer's own address to be one.
-func sameServer(server, to *url.URL) bool {
-	local := func(host string) bool {
-		ip := net.ParseIP(host)
-		return strings.EqualFold(host, "localhost") || ip.IsLoopback() || ip.IsUnspecified()
-	}
-	return server.Port() == to.Port() && (strings.EqualFold(server.Hostname(), to.Hostname()) || local(server.Hostname()) && local(to.Hostname()))
 }
 
 const bufferSize = 64 << 10

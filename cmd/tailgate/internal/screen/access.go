@@ -33,6 +33,8 @@ func describe(c api.Credential) string {
 		return fmt.Sprintf("the token %q (%s)", c.Name, c.ID)
 	case api.Guest:
 		return fmt.Sprintf("the guest link %s", c.ID)
+	case api.Grant:
+		return fmt.Sprintf("the %s (%s)", c.Name, c.ID)
 	default:
 		if c.Name != "" {
 			return fmt.Sprintf("the %s %s", strings.ToLower(c.Name), c.ID)
