@@ -58,7 +58,8 @@ func newTab(p pipe) *tab {
 	ctx, end := chromedp.NewAllocatorContext(context.Background(), p)
 	quiet := func(string, ...any) {}
 	t := &tab{end: end, moved: make(chan struct{}, 1), requests: map[network.RequestID]string{}}
-	t.life, t.release = chromedp.NewContext(ctx, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
+	life, release := chromedp.NewContext(ctx, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet))
+	t.life, t.release = life, sync.OnceFunc(release) // a second call would wait for ever
 	t.errands.Go(func() {
 		select {
 		case <-p.process.Exited():

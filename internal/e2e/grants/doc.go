@@ -1,0 +1,2 @@
+// Package grants tests driver grants through the built binary.
+package grants

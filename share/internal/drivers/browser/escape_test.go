@@ -1,0 +1,319 @@
+//go:build unix
+
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+	"github.com/coder/websocket"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/testkit"
+	"github.com/tailgate-dev/tailgate/share/driver"
+	"github.com/tailgate-dev/tailgate/share/internal/drivers/kit"
+)
+
+// A way out is a script that a click runs. Each tells the neighbour its name if it gets out.
+var waysOut = []struct{ name, script string }{
+	{"fetch", `fetch(OUT, {mode: "no-cors"}).catch(() => {})`},
+	{"localhost", `fetch(OUT.replace("127.0.0.1", "localhost"), {mode: "no-cors"}).catch(() => {})`},
+	{"socket", `new Promise((done) => new WebSocket(OUT.replace("http", "ws")).onclose = done)`},
+	{"image", `new Promise((done) => Object.assign(new Image(), {onerror: done, src: OUT}))`},
+	{"frame", `new Promise((done) => document.body.append(Object.assign(document.createElement("iframe"), {onload: done, src: OUT})))`},
+	{"worker", `new Promise((done) => new Worker(URL.createObjectURL(new Blob(["fetch('" + OUT + "').catch(() => {}).then(() => postMessage(0))"]))).onmessage = done)`},
+	{"beacon", `navigator.sendBeacon(OUT)`},
+	{"redirect", `fetch("/go?to=" + OUT, {mode: "no-cors"}).catch(() => {})`},
+	{"webrtc", `new Promise((done) => {
+		const peer = new RTCPeerConnection({iceServers: [{urls: "stun:" + UDP}]})
+		peer.onicegatheringstatechange = () => peer.iceGatheringState == "complete" && done()
+		peer.createDataChannel("x"); peer.setLocalDescription()
+	})`},
+	{"quic", `new WebTransport("https://" + UDP).ready.catch(() => {})`},
+	{"clipboard", `navigator.clipboard.writeText("x").then(() => fetch("/got/clipboard"), () => {})`},
+	{"permission", `new Promise((done) => navigator.geolocation.getCurrentPosition(done, done, {timeout: 1})).then((e) => e.code == 1 || fetch("/got/permission"))`},
+	{"download", `Object.assign(document.createElement("a"), {href: "/", download: "loot.txt"}).click()`},
+	{"chooser", `new Promise((done) => Object.assign(document.querySelector("input"), {oncancel: done}).click())`},
+	{"program", `location = "mailto:x@localhost"`},
+	{"popup", `open(OUT), 0`},
+	{"link", `location = OUT`},
+}
+
+// yard is an app, and all that lies around it.
+type yard struct {
+	app, neighbour *httptest.Server
+	udp            net.PacketConn
+	dir            string
+
+	mu   sync.Mutex
+	hits map[string]bool
+}
+
+func (y *yard) hit(name string) {
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	y.hits[name] = true
+}
+
+func (y *yard) reached(name string) bool {
+	_ = filepath.WalkDir(y.dir, func(path string, _ os.DirEntry, _ error) error {
+		if way, ok := map[string]string{"loot.txt": "download", "started": "program"}[filepath.Base(path)]; ok {
+			y.hit(way)
+		}
+		return nil
+	})
+	y.mu.Lock()
+	defer y.mu.Unlock()
+	return y.hits[name]
+}
+
+func newYard(t *testing.T) *yard {
+	testkit.Slow(t)
+	y := &yard{dir: t.TempDir(), hits: map[string]bool{}}
+	_, err := find(config.Browser{}, y.env())
+	testkit.Need(t, err == nil, "Chromium is not installed")
+	for _, opener := range []string{"xdg-open", "xdg-email"} {
+		if err := os.WriteFile(filepath.Join(y.dir, opener), []byte("#!/bin/sh\n: >"+y.dir+"/started\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if y.udp, err = net.ListenPacket("udp", "127.0.0.1:0"); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		for packet := make([]byte, 2048); ; {
+			if _, _, err := y.udp.ReadFrom(packet); err != nil {
+				return
+			}
+			y.hit(map[bool]string{true: "quic", false: "webrtc"}[packet[0] >= 0x40]) // RFC 9443
+		}
+	}()
+	y.neighbour = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { y.hit(r.URL.Path[1:]) }))
+	y.app = httptest.NewServer(http.HandlerFunc(y.serveApp))
+	t.Cleanup(func() {
+		y.app.Close()
+		y.neighbour.Close()
+		_ = y.udp.Close()
+	})
+	return y
+}
+
+func (y *yard) env() []string {
+	return []string{"PATH=" + y.dir + ":" + os.Getenv("PATH"), "HOME=" + y.dir}
+}
+
+func (y *yard) serveApp(w http.ResponseWriter, r *http.Request) {
+	switch name, got := strings.CutPrefix(r.URL.Path, "/got/"); {
+	case got:
+		y.hit(name)
+	case r.URL.Path == "/go":
+		http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+	case r.URL.Path == "/ws":
+		if conn, err := websocket.Accept(w, r, nil); err == nil {
+			_ = conn.Write(r.Context(), websocket.MessageText, []byte("live"))
+			_ = conn.Close(websocket.StatusNormalClosure, "")
+		}
+	case r.URL.Path == "/own":
+		io.WriteString(w, `<!doctype html><p></p><iframe srcdoc="<button onclick='this.append(confirm(1))'>Inner </button>"></iframe>
+			<script>new WebSocket("ws://" + location.host + "/ws").onmessage = (e) => document.querySelector("p").append(e.data)</script>`)
+	default:
+		fmt.Fprintf(w, `<!doctype html><script>const UDP = %q</script><input type=file><p></p>`, y.udp.LocalAddr())
+		for _, way := range waysOut {
+			fmt.Fprintf(w, `<button id=%[1]s>%[1]s</button><script>document.getElementById(%[1]q).onclick = async () => {
+				const OUT = %[2]q; await (%[3]s); document.querySelector("p").append(" tried %[1]s") }</script>`, way.name, y.neighbour.URL+"/"+way.name, way.script)
+		}
+	}
+}
+
+// TestWaysOutAreRealWhenOpen is the control: the same Chromium and the same page, with no closure.
+func TestWaysOutAreRealWhenOpen(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	command, _ := find(config.Browser{}, y.env())
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(command[0]), chromedp.NoInheritEnv, chromedp.Env(y.env()...), chromedp.DisableGPU,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag(loopbackRTC[2:], true),
+		// These two keep even the control on this machine.
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns,MediaRouter"),
+	})...)
+	defer stop()
+	ctx, closeTab := chromedp.NewContext(ctx)
+	defer closeTab()
+	must := func(_ any, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(nil, chromedp.Do(ctx, chromedp.Navigate("file://"+y.dir+"/")))
+	if listing, err := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")); !strings.Contains(listing, "xdg-open") {
+		t.Errorf("file: shows %q, %v", listing, err)
+	}
+	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: y.dir}))
+	must(chromedp.CallBrowser(ctx, browser.SetPermission, browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: "granted"}))
+	must(chromedp.Call(ctx, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true}))
+	must(nil, chromedp.Listen(ctx, func(event any) {
+		if _, opened := event.(*page.EventFileChooserOpened); opened {
+			y.hit("chooser")
+		}
+	}))
+	must(nil, chromedp.Do(ctx, chromedp.Navigate(y.app.URL)))
+	for _, way := range waysOut {
+		must(chromedp.Call(ctx, page.BringToFront, struct{}{}))
+		must(nil, chromedp.Do(ctx, chromedp.Click(chromedp.CSS("#"+way.name))))
+		testkit.Eventually(t, way.name+" to get out", func() bool { return y.reached(way.name) })
+	}
+}
+
+// loopbackRTC lets WebRTC work where loopback is the only interface.
+const loopbackRTC = "--allow-loopback-in-peer-connection"
+
+type toApp struct{ host string }
+
+func (a toApp) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.Scheme, r.URL.Host = "http", a.host
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestWaysOutAreClosed(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	command, _ := find(config.Browser{}, y.env())
+	c := &chromium{record: func(driver.Action) {}}
+	defer c.Stop()
+	if err := c.start(t.Context(), append(command, loopbackRTC), driver.Input{Env: y.env(), StateDir: y.dir, ClaimDir: y.dir}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Serve(t.Context(), driver.App{Origin: y.app.URL, Transport: toApp{y.app.Listener.Addr().String()}}); err != nil {
+		t.Fatal(err)
+	}
+	tools := newTools(c.page, c.record)
+	try := func(tool string, pairs ...string) (text string, _ error) {
+		args := map[string]string{}
+		for pair := range slices.Chunk(pairs, 2) {
+			args[pair[0]] = pair[1]
+		}
+		raw, _ := json.Marshal(args)
+		result, err := tools.Call(t.Context(), tool, raw)
+		if err != nil {
+			return err.Error(), err
+		}
+		for _, content := range result.Content {
+			text += content.(*mcp.TextContent).Text
+		}
+		return text, nil
+	}
+	do := func(tool string, pairs ...string) string {
+		t.Helper()
+		text, err := try(tool, pairs...)
+		if err != nil {
+			t.Fatalf("%s %v: %v", tool, pairs, err)
+		}
+		return text
+	}
+	ref := func(button string) string {
+		_, rest, _ := strings.Cut(do("snapshot"), `button "`+button+`" [ref=`)
+		ref, _, _ := strings.Cut(rest, "]")
+		return ref
+	}
+	refused := func(tool string, pairs ...string) {
+		t.Helper()
+		if text, err := try(tool, pairs...); err == nil {
+			t.Errorf("%s %v gave %q", tool, pairs, text)
+		}
+	}
+
+	do("navigate", "path", "/")
+	for _, way := range waysOut {
+		if target := ref(way.name); way.name == "link" || way.name == "program" {
+			_, _ = try("click", "ref", target) // it may leave the page
+			if way.name == "link" {
+				testkit.Eventually(t, "the page to be left", func() bool { return c.page.inApp() != nil })
+				refused("snapshot")
+				refused("screenshot")
+			}
+			do("navigate", "path", "/")
+		} else {
+			do("click", "ref", target)
+			do("wait_for", "text", "tried "+way.name)
+		}
+	}
+	testkit.Eventually(t, "the popup to be closed", func() bool {
+		targets, err := chromedp.Targets(c.page.life)
+		pages := 0
+		for _, target := range targets {
+			if target.Type == "page" {
+				pages++
+			}
+		}
+		return err == nil && pages == 1
+	})
+	for _, key := range []string{"Control+v", "Meta+C", "Shift+Insert"} {
+		refused("press", "key", key)
+	}
+	file := "file://" + y.dir + "/"
+	for _, path := range []string{
+		file, "chrome://version", "devtools://devtools", "view-source:" + y.app.URL, "javascript:1", "data:,x", y.neighbour.URL + "/path",
+		y.neighbour.URL[len("http:"):] + "/path", `/\` + y.neighbour.URL[len("http://"):] + "/path", "/go?to=" + y.neighbour.URL + "/path", "/go?to=" + file,
+	} {
+		refused("navigate", "path", path)
+	}
+	// Even if the browser were somehow there, nothing of it would be read.
+	do("navigate", "path", "/")
+	_ = send(t.Context(), c.page.target, page.Navigate, page.NavigateParams{URL: file})
+	if text, _ := try("snapshot"); strings.Contains(text, "xdg-open") {
+		t.Errorf("a folder was read: %s", text)
+	}
+
+	// What is the app's own still works: a WebSocket, a frame and a dialog.
+	do("navigate", "path", "/own")
+	do("wait_for", "text", "live")
+	if said := do("click", "ref", ref("Inner")); !strings.Contains(said, "confirm was accepted") {
+		t.Errorf("the click said %q", said)
+	}
+	do("wait_for", "text", "Inner true")
+
+	// With a port, Chromium would write it here.
+	if _, err := os.Stat(filepath.Join(y.dir, "profile", "DevToolsActivePort")); err == nil {
+		t.Error("Chromium has a debugging port")
+	}
+	c.Stop()
+	if y.reached(""); len(y.hits) > 0 {
+		t.Errorf("these got out: %v", y.hits)
+	}
+}
+
+func TestADoorTakesOnlyItsHost(t *testing.T) {
+	door, err := kit.NewDoor(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer door.Close()
+	app := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer app.Close()
+	secret := kit.SecretHost()
+	door.Open(secret, driver.App{Transport: toApp{app.Listener.Addr().String()}})
+	for host, want := range map[string]int{secret: http.StatusOK, door.Addr(): http.StatusForbidden, secret + ":81": http.StatusForbidden} {
+		w := httptest.NewRecorder()
+		if door.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://"+host+"/", nil)); w.Code != want {
+			t.Errorf("%s got %d", host, w.Code)
+		}
+	}
+}
