@@ -107,6 +107,7 @@ var methodAccess = map[string]string{
 	"session.info":           readers,
 	"session.history":        readers,
 	"session.events.since":   readers,
+	"session.viewers":        managers + "friend host read-token drive-token approve-token",
 	"tool.output":            readers,
 	"prompt.receipt":         readers,
 	"session.interrupt":      ownDrive + "driver funnel-driver",

@@ -36,6 +36,7 @@ const (
 	SessionUpdated  = "session.updated"
 	SessionInfo     = "session.info"
 	SessionTitle    = "session.title"
+	SessionViewers  = "session.viewers"
 	ReplayGap       = "session.replay_gap"
 	StatusUpdate    = "status.update"
 	Notice          = "notice"

@@ -106,6 +106,17 @@ type Snapshot struct {
 	Usage           *Usage            `json:"usage"`
 }
 
+// Company is who else has a session open: the result of session.viewers, and the payload of its event.
+type Company struct {
+	Viewers []Viewer `json:"viewers"`
+}
+
+// Viewer is a credential that has a session open.
+type Viewer struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+}
+
 // Replay is a page of events. It has each fact under both of Hermes's names.
 type Replay struct {
 	Events           []json.RawMessage `json:"events"`

@@ -48,6 +48,7 @@ var methods = map[string]method{
 	"session.resume":         plain(readers, findAndResume),
 	"session.detach":         onSession(readers, detach),
 	"session.info":           onSession(readers, info),
+	"session.viewers":        onSession(api.NoGuest(readers), viewers),
 	"session.history":        onSession(readers, history),
 	"session.events.since":   onSession(readers, since),
 	"session.interrupt":      onSession(drivers, interrupt),
@@ -158,12 +159,20 @@ func findAndResume(c call, p wire.ResumeParams) (any, error) {
 	return resume(c, s, p)
 }
 
-func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
-	var viewer session.Viewer
-	if c.socket != nil {
-		viewer = c.socket
+// viewer returns the call's socket, or nil for a single POST.
+func (c call) viewer() session.Viewer {
+	if c.socket == nil {
+		return nil
 	}
-	snapshot, err := s.Resume(c.caller, viewer, p.OmitMessages)
+	return c.socket
+}
+
+func viewers(c call, s *session.Session, _ wire.SessionParams) (any, error) {
+	return s.Company(c.caller, c.viewer()), nil
+}
+
+func resume(c call, s *session.Session, p wire.ResumeParams) (any, error) {
+	snapshot, err := s.Resume(c.caller, c.viewer(), p.OmitMessages)
 	if err == nil && c.socket != nil {
 		c.socket.subscriptions[s] = snapshot.SubscriptionID
 	}

@@ -27,7 +27,7 @@ type Session struct {
 
 	mu        sync.Mutex
 	state     state
-	viewers   map[Viewer]string // to the id of its subscription
+	viewers   map[Viewer]*subscription
 	running   bool              // whether a runner exists
 	dismissed bool              // whether its agent has been told to go
 	revoked   []string          // senders whose queued prompts could not be cancelled yet

@@ -25,6 +25,12 @@ type Viewer interface {
 	Dropped(gap wire.Event)
 }
 
+type subscription struct {
+	id      string
+	caller  api.Caller
+	company []wire.Viewer // as the viewer last heard it; nil until it asks
+}
+
 func (s *Session) publishLocked(events []Event) {
 	if len(events) == 0 {
 		return
@@ -42,6 +48,7 @@ func (s *Session) dropLocked(viewer Viewer) {
 		Type: wire.ReplayGap, SessionID: s.id,
 		Payload: map[string]any{"replay_epoch": s.state.ReplayEpoch, "latest_seq": s.state.seq},
 	})
+	s.announceCompanyLocked()
 }
 
 // Resume returns a snapshot, and subscribes viewer, unless that is nil, to
@@ -75,12 +82,13 @@ func (s *Session) Resume(caller api.Caller, viewer Viewer, omitMessages bool) (w
 	}
 	if viewer != nil {
 		if s.viewers == nil {
-			s.viewers = map[Viewer]string{}
+			s.viewers = map[Viewer]*subscription{}
 		}
-		if s.viewers[viewer] == "" {
-			s.viewers[viewer] = newID()
+		if s.viewers[viewer] == nil {
+			s.viewers[viewer] = &subscription{id: newID(), caller: caller}
+			s.announceCompanyLocked()
 		}
-		snapshot.SubscriptionID = s.viewers[viewer]
+		snapshot.SubscriptionID = s.viewers[viewer].id
 	}
 	return snapshot, nil
 }
@@ -101,9 +109,10 @@ func (s *Session) newestPageLocked() (wire.Page, error) {
 func (s *Session) Detach(viewer Viewer, subscriptionID string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, ok := s.viewers[viewer]
-	if ok = ok && id == subscriptionID; ok {
+	sub, ok := s.viewers[viewer]
+	if ok = ok && sub.id == subscriptionID; ok {
 		delete(s.viewers, viewer)
+		s.announceCompanyLocked()
 	}
 	return ok
 }
