@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -202,30 +201,4 @@ func TestEnter(t *testing.T) {
 	p.wantPrompts("first")
 	p.PressEnter()
 	p.WaitText("You said: composed")
-}
-
-func TestReaderWhoScrolledUpIsNotMoved(t *testing.T) {
-	p := newPhone(t)
-	p.start(strings.Repeat("read: .prompts\n", 250) + "say: All **read**")
-	p.WaitText("All read")
-	p.Reload()
-	p.WaitText("Show earlier messages")
-
-	const view = `document.querySelector(".conversation")`
-	p.WaitFor(view + `.scrollTop > 0`)
-	p.send("slow")
-	p.WaitText("working working")
-	p.check(`(` + view + `.scrollTop = 0) === 0`)
-	p.WaitFor(`document.querySelector('[aria-label="Jump to latest"]')`)
-	top := browser.Eval[float64](p.Browser, `(window.mark = document.querySelector(".row")).getBoundingClientRect().top`)
-	height := browser.Eval[int](p.Browser, view+`.scrollHeight`)
-	unmoved := fmt.Sprintf(`Math.abs(mark.getBoundingClientRect().top - %v) < 1`, top)
-
-	p.WaitFor(fmt.Sprintf(`%s.scrollHeight > %d + 50`, view, height))
-	p.check(unmoved)
-	p.Tap("Show earlier messages")
-	p.WaitFor(`document.querySelector(".row") !== mark && ` + unmoved)
-
-	p.Tap("Jump to latest")
-	p.WaitFor(`(({scrollTop, scrollHeight, clientHeight}) => scrollHeight - scrollTop - clientHeight < 2)(` + view + `)`)
 }

@@ -162,7 +162,8 @@ func TestGuestLinkLeavesAPairedBrowserAlone(t *testing.T) {
 	}`)
 	p.send("waiting")
 	p.WaitText("On this phone")
-	const stored = `JSON.stringify(Object.entries(localStorage).sort())`
+	// The device writes its cache in its own time, the last of it as the guest takes over.
+	const stored = `JSON.stringify(Object.entries(localStorage).filter(([key]) => !key.startsWith("cache:")).sort())`
 	before := browser.Eval[string](p.Browser, stored)
 
 	p.Open(link.URL)

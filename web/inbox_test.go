@@ -138,7 +138,7 @@ func TestAnsweringFromANotification(t *testing.T) {
 	s.Ended()
 	awaitRead(api.MessageFinished)
 	p.Tap("Back to sessions")
-	p.WaitText("New session")
+	p.WaitFor(`document.querySelector("a.card")?.checkVisibility()`)
 	s.Submit("run: touch late")
 	late := sub.Want(asks)
 	if late.Body != "touch late" {

@@ -109,8 +109,9 @@ func TestUnknownDeviceKeepsItsDraftAndPairsAgain(t *testing.T) {
 
 func TestRevokedDeviceForgetsEverything(t *testing.T) {
 	p := newPhone(t)
-	p.Tap("New session")
+	p.start("a private prompt")
 	p.Type("Message", "a private draft")
+	p.WaitFor(`Object.keys(localStorage).some((key) => key.startsWith("cache:") && localStorage[key].includes("You said"))`)
 	p.desk.Run("device", "revoke", p.deviceID())
 	p.WaitText("This device was removed")
 	p.check(`localStorage.length === 0`)

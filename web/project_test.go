@@ -57,7 +57,7 @@ func TestReviewAChangeAndAskAboutOneLine(t *testing.T) {
 	p.Tap("Changes")
 	p.Tap("cart.go")
 	p.WaitText("Tap a line")
-	browser.Eval[bool](p.Browser, `document.querySelector(".diff-added").click(), true`)
+	p.WaitFor(`document.querySelector(".diff-added").click(), true`)
 	p.WaitFor(`document.activeElement.value?.startsWith("src/cart.go:8")`)
 	p.Insert("Only for members, as in @hug")
 	p.WaitText("huge.txt")

@@ -1,3 +1,4 @@
+import type { Cache } from "./cache";
 import { onWake } from "./lib/platform";
 import type { Saved } from "./lib/saved";
 import type { Client } from "./relay/client";
@@ -14,12 +15,13 @@ export class App {
   readonly feed: Feed;
   readonly outbox: Outbox;
 
-  /** `sender` names the credential behind the client. */
+  /** `sender` names the credential behind the client. Guests have no cache. */
   constructor(
     readonly saved: Saved,
     readonly client: Client,
     sender: string,
     onEvent?: (event: FeedEvent) => void,
+    readonly cache?: Cache,
   ) {
     this.outbox = new Outbox(saved, sender, new Courier(client, () => this.feed.link.value.up));
     this.feed = new Feed(client, (event) => {
@@ -33,6 +35,7 @@ export class App {
   /** Connects, and stays connected until the returned function is called. */
   start(): () => void {
     const stops = [
+      this.cache?.keepDirectory(this.feed.directory),
       onWake(() => this.feed.resync()),
       this.onReachable(() => this.outbox.flush()),
       this.feed.link.watch(() => this.outbox.flush()),
@@ -41,7 +44,7 @@ export class App {
     ];
     this.feed.resync();
     return () => {
-      for (const stop of stops) stop();
+      for (const stop of stops) stop?.();
     };
   }
 

@@ -63,3 +63,12 @@ export function fitAboveKeyboard(): void {
     if (covered) window.scrollTo(0, 0);
   });
 }
+
+export function isApple(agent: Agent = navigator): boolean {
+  return isIOS(agent) || deviceKind(agent) === "Mac";
+}
+
+/** What this keyboard calls the key that shortcuts start with. */
+export function commandKey(): string {
+  return isApple() ? "⌘" : "Ctrl";
+}

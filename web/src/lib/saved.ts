@@ -1,3 +1,6 @@
+/** Starts the keys of values that can be had again. They make way when anything else needs the room. */
+export const expendable = "cache:";
+
 /** JSON values that outlast the page. */
 export class Saved {
   constructor(private readonly storage: Storage) {}
@@ -16,14 +19,20 @@ export class Saved {
       this.storage.setItem(key, JSON.stringify(value));
       return true;
     } catch {
-      return false;
+      const spare = key.startsWith(expendable) ? [] : this.keys(expendable);
+      for (const key of spare) this.remove(key);
+      return spare.length > 0 && this.set(key, value);
     }
   }
 
   /** Returns the values of all keys that start with prefix, in no particular order. */
   list<T>(prefix: string): T[] {
+    return this.keys(prefix).flatMap((key) => this.get<T>(key) ?? []);
+  }
+
+  keys(prefix: string): string[] {
     const keys = Array.from({ length: this.storage.length }, (_, i) => this.storage.key(i) ?? "");
-    return keys.filter((key) => key.startsWith(prefix)).flatMap((key) => this.get<T>(key) ?? []);
+    return keys.filter((key) => key.startsWith(prefix));
   }
 
   remove(key: string): void {

@@ -12,6 +12,14 @@ export function age(time: string, now: number): string {
   return date(new Date(time));
 }
 
+/** How long something took: "8 s", "3 min", "1 h 20 min". */
+export function duration(seconds: number): string {
+  if (seconds < 59.5) return `${Math.max(1, Math.round(seconds))} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ""}`;
+}
+
 /** The time of day if it was today, and the date otherwise. */
 export function moment(time: string): string {
   const then = new Date(time);

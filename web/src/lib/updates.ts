@@ -15,10 +15,11 @@ export function keepUpToDate(): () => void {
   const noteVersion = () => {
     outdated = controlled;
     controlled = true;
+    reloadUnseen();
   };
-  // Drafts and the outbox are saved as they change, so a reload loses nothing.
+  // Drafts and the outbox are saved as they change, so a reload loses nothing of theirs.
   const reloadUnseen = () => {
-    if (outdated && document.hidden) location.reload();
+    if (outdated && document.hidden && !inTheMiddle()) location.reload();
   };
   workers.addEventListener("controllerchange", noteVersion, { signal: listening.signal });
   document.addEventListener("visibilitychange", reloadUnseen, { signal: listening.signal });
@@ -30,4 +31,9 @@ export function keepUpToDate(): () => void {
     listening.abort();
     stopUpdating();
   };
+}
+
+/** Whether the page holds something that is not saved: a sheet, a form, or a file picker that has hidden the app. */
+function inTheMiddle(): boolean {
+  return document.querySelector("dialog[open], form") !== null || document.activeElement instanceof HTMLInputElement;
 }

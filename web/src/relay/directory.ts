@@ -100,25 +100,45 @@ export interface Group {
   sessions: SessionCard[];
 }
 
-const groupTitles = ["Needs you", "Failed", "Running", "Recent"];
+const groupTitles = ["Needs you", "Failed", "Running", "Unread", "Done"];
 
 /** Whether the session can go no further without a person. */
 export function needsYou({ state }: SessionCard): boolean {
   return state === "waiting" || state === "unknown";
 }
 
-function groupOf(session: SessionCard): string {
+function groupOf(session: SessionCard, unread: ReadonlySet<string>): string {
   if (needsYou(session)) return "Needs you";
   if (session.state === "failed") return "Failed";
-  return session.state === "running" ? "Running" : "Recent";
+  if (session.state === "running") return "Running";
+  return unread.has(session.id) ? "Unread" : "Done";
 }
 
-/** Groups sessions by how much they want attention, and within a group puts the latest first. */
-export function groupSessions(sessions: SessionCard[]): Group[] {
-  const latestFirst = [...sessions].sort((a, b) => Date.parse(b.last_active_at) - Date.parse(a.last_active_at));
+export function latestFirst(sessions: SessionCard[]): SessionCard[] {
+  return [...sessions].sort((a, b) => Date.parse(b.last_active_at) - Date.parse(a.last_active_at));
+}
+
+/**
+ * Groups sessions by how much they want attention, and within a group puts the latest first.
+ * Those that need a person form a queue instead, so that a newcomer moves no button from under a finger.
+ */
+export function groupSessions(sessions: SessionCard[], unread: ReadonlySet<string>): Group[] {
+  const sorted = latestFirst(sessions);
+  const ordered = [...sorted.filter(needsYou).reverse(), ...sorted.filter((session) => !needsYou(session))];
   return groupTitles
-    .map((title) => ({ title, sessions: latestFirst.filter((session) => groupOf(session) === title) }))
+    .map((title) => ({ title, sessions: ordered.filter((session) => groupOf(session, unread) === title) }))
     .filter((group) => group.sessions.length > 0);
+}
+
+/** The sessions that have every word of a query somewhere on their row, whatever its case and accents. */
+export function searchSessions({ sessions, hosts }: Directory, query: string): SessionCard[] {
+  const plain = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = plain(query).match(/\S+/g);
+  if (!words) return sessions;
+  return sessions.filter(({ title, project, agent, last_line, host_id }) => {
+    const row = plain([title, project, agent, last_line, hosts.find(({ id }) => id === host_id)?.name].join(" "));
+    return words.every((word) => row.includes(word));
+  });
 }
 
 /** Replaces the item that has this one's id, or adds it at the end. */

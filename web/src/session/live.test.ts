@@ -4,14 +4,14 @@ import { FakeSocket, memory, settle, snapshot } from "../testing/fakes";
 import { LiveSession } from "./live";
 import { Outbox } from "./outbox";
 
-async function follow(t) {
+async function follow(t, call = assert.fail) {
   t.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
   const sockets = [];
   const outbox = new Outbox(memory(), "d", {
     reachable: () => true,
     post: async () => ({ at: "desktop", admission: { admission_id: "x", status: "queued" } }),
   });
-  const session = new LiveSession("h.s", assert.fail, async () => sockets[sockets.push(new FakeSocket()) - 1], outbox);
+  const session = new LiveSession("h.s", call, async () => sockets[sockets.push(new FakeSocket()) - 1], outbox);
   session.resync();
   await settle();
   return {
@@ -66,7 +66,7 @@ test("a delivered prompt that has left the newest page does not linger", async (
   await answer({ result: snapshot() });
   outbox.add({ id: "a", session: "h.s", text: "go" });
   await settle();
-  sockets[0].receive({ id: 2, result: { status: "terminal" } });
+  sockets[0].receive({ id: 3, result: { status: "terminal" } });
   await settle();
   assert.deepEqual(outbox.of("h.s"), []);
 });
@@ -88,4 +88,18 @@ test("a session that is gone is not asked for again", async (t) => {
   await settle();
   assert.equal(session.link.value.refusal.reason, "not_found");
   assert.equal(sockets.length, 1);
+});
+
+test("old turns are let go whole, and come back whole", async (t) => {
+  const rows = Array.from({ length: 1500 }, (_, row_id) => ({ row_id, role: row_id % 350 ? "tool" : "user" }));
+  const history = async (_, { before }) => ({ messages: rows.slice(before - 100, before), has_older: true });
+  const { session, answer } = await follow(t, history);
+  await answer({ result: snapshot({ messages: rows }) });
+  const first = () => session.state.value.messages[0].row_id;
+  session.forgetBefore(900);
+  assert.equal(first(), 0);
+  session.forgetBefore(1200);
+  assert.equal(first(), 1050);
+  await session.loadOlder();
+  assert.equal(first(), 650);
 });

@@ -4,13 +4,17 @@ import { mutate } from "./mutate";
 import type { Outbox } from "./outbox";
 import { isRefusal, Refusal, RpcSocket } from "./rpc";
 import { applyEvent, fromSnapshot, hasSubmission, type SessionState, withOlder } from "./state";
-import type { Call, Mutation, PendingPrompt, WireEvent } from "./wire";
+import { startsTurn } from "./transcript";
+import type { Call, Mutation, PendingPrompt, Viewer, WireEvent } from "./wire";
 
 export interface SessionLink {
   up: boolean;
   /** Set when the desktop will not show this session. */
   refusal?: Refusal;
 }
+
+const maxPagesAtOnce = 10;
+const maxUnseenRows = 1000;
 
 const deleted = new Refusal("deleted", "This session was deleted.");
 
@@ -19,6 +23,8 @@ export class LiveSession {
   /** Undefined until the first snapshot. */
   readonly state = new Store<SessionState | undefined>(undefined);
   readonly link = new Store<SessionLink>({ up: false });
+  /** Who else has it open. */
+  readonly company = new Store<Viewer[]>([]);
 
   readonly #connection = new Reconnector(
     (signal, established) => this.#follow(signal, established),
@@ -50,11 +56,23 @@ export class LiveSession {
     this.#connection.stop();
   }
 
+  /** Loads back to the start of a turn, since the pages within one may all fold into a line that is already there. */
   async loadOlder(): Promise<void> {
-    const before = this.state.value?.messages[0]?.row_id;
-    if (before === undefined) return;
-    const page = await this.call("session.history", { session_id: this.id, before });
-    this.state.set(this.state.value && withOlder(this.state.value, before, page));
+    for (let pages = 0; pages < maxPagesAtOnce; pages++) {
+      const before = this.state.value?.messages[0]?.row_id;
+      if (before === undefined) return;
+      const page = await this.call("session.history", { session_id: this.id, before });
+      this.state.set(this.state.value && withOlder(this.state.value, before, page));
+      if (!page.has_older || page.messages.some(startsTurn)) return;
+    }
+  }
+
+  /** Lets go of whole turns before a row, once there are many rows there. They can be loaded again. */
+  forgetBefore(row: number): void {
+    const state = this.state.value;
+    if (!state || (state.messages[maxUnseenRows]?.row_id ?? row) >= row) return;
+    const start = state.messages.findLastIndex((message) => message.row_id <= row && startsTurn(message));
+    if (start > 0) this.state.set({ ...state, messages: state.messages.slice(start), has_older: true });
   }
 
   /** The queue has only the start of a long prompt. */
@@ -98,8 +116,13 @@ export class LiveSession {
       signal.throwIfAborted();
       established();
       this.link.set({ up: true });
+      socket.call("session.viewers", { session_id: this.id }).then(
+        ({ viewers }) => this.company.set(viewers),
+        () => {}, // guests are not told, and an older desktop cannot tell
+      );
       await socket.closed.then(this.#watchDeliveries(socket));
     } finally {
+      if (!signal.aborted) this.company.set([]);
       socket.close();
     }
   }
@@ -128,6 +151,10 @@ export class LiveSession {
   #apply(event: WireEvent): boolean {
     const state = this.state.value;
     if (!state || event.session_id !== this.id) return true;
+    if (event.type === "session.viewers") {
+      this.company.set(event.payload.viewers);
+      return true;
+    }
     if (event.type === "session.replay_gap" || event.seq > state.seq + 1) return false;
     if (event.type === "session.updated" && event.payload.operation === "delete") this.#end(deleted);
     else this.#show(applyEvent(state, event));

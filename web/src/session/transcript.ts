@@ -35,7 +35,9 @@ function put({ messages, has_older }: Page, row: Message): Message[] {
   if (has_older && row.row_id < (messages[0]?.row_id ?? 0)) return messages;
   const index = messages.findLastIndex(({ row_id }) => row_id <= row.row_id);
   const replaces = messages[index]?.row_id === row.row_id;
-  return [...messages.slice(0, replaces ? index : index + 1), row, ...messages.slice(index + 1)];
+  // Events carry no time, so a row that is seen to begin gets this device's.
+  const timed = { ...row, timestamp: replaces ? messages[index]?.timestamp : Date.now() / 1000 };
+  return [...messages.slice(0, replaces ? index : index + 1), timed, ...messages.slice(index + 1)];
 }
 
 /** Lays a newer page over an older one. If they do not overlap, rows may be missing between, and the older goes. */

@@ -42,6 +42,8 @@ export interface Message {
   sender?: string;
   attachments?: Attachment[];
   tool?: Tool;
+  /** In Unix seconds. */
+  timestamp?: number;
 }
 
 export interface Admission {
@@ -196,8 +198,16 @@ export type SessionEvent = { session_id: string; seq: number } & (
   | { type: "notice"; payload: { message: string } }
 );
 
-/** Every event but a replay gap has its place in the session's log. */
-export type WireEvent = SessionEvent | { type: "session.replay_gap"; session_id: string };
+export interface Viewer {
+  name: string;
+  kind: string;
+}
+
+/** Every event but these two has its place in the session's log. */
+export type WireEvent =
+  | SessionEvent
+  | { type: "session.replay_gap"; session_id: string }
+  | { type: "session.viewers"; session_id: string; payload: { viewers: Viewer[] } };
 
 type InSession<Params = unknown> = { session_id: string } & Params;
 
@@ -205,6 +215,7 @@ export interface Methods extends ProjectMethods {
   "gateway.ping": { params: Record<string, never>; result: unknown };
   "session.create": { params: { agent: string; project: string; request_id: string }; result: Snapshot };
   "session.resume": { params: InSession<{ omit_messages?: boolean }>; result: Snapshot };
+  "session.viewers": { params: InSession; result: { viewers: Viewer[] } };
   "session.history": { params: InSession<{ before: number }>; result: Page };
   "session.interrupt": { params: InSession<{ execution_generation: number }>; result: unknown };
   "session.mutate": {

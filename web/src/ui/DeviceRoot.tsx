@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { App } from "../app";
+import { Cache } from "../cache";
 import { forgetPush } from "../inbox/push";
 import { links, type Route, redirect } from "../lib/route";
 import type { Saved } from "../lib/saved";
@@ -38,7 +39,8 @@ export function DeviceRoot({ saved, route }: { saved: Saved; route: Route }) {
     };
     const client = new Client(deviceLogin(device), () => forget({ saved: true }));
     const access = new Access(saved, client, device.device_id, forget);
-    return { access, app: new App(saved, client, device.device_id, (event) => access.receive(event)) };
+    const cache = new Cache(saved, device.device_id);
+    return { access, app: new App(saved, client, device.device_id, (event) => access.receive(event), cache) };
   }, [saved, device]);
   useLayoutEffect(() => app?.start(), [app]);
   useLayoutEffect(() => {

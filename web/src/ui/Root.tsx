@@ -1,5 +1,5 @@
-import { useMemo } from "preact/hooks";
-import { openSaved } from "../lib/saved";
+import { useErrorBoundary, useMemo } from "preact/hooks";
+import { expendable, openSaved, type Saved } from "../lib/saved";
 import { DeviceRoot } from "./DeviceRoot";
 import { Empty } from "./Empty";
 import { GuestRoot } from "./guest/GuestRoot";
@@ -10,6 +10,8 @@ export function Root() {
   const route = useRoute();
   const storage = route.screen === "guest" ? "sessionStorage" : "localStorage";
   const saved = useMemo(() => openSaved(storage), [storage]);
+  const [crash] = useErrorBoundary((error) => console.error(error));
+  if (crash) return <Crashed saved={saved} />;
   if (!saved) {
     return (
       <Empty icon="alert" title="This browser blocks site data">
@@ -21,5 +23,21 @@ export function Root() {
     <GuestRoot saved={saved} secret={route.secret} />
   ) : (
     <DeviceRoot saved={saved} route={route} />
+  );
+}
+
+function Crashed({ saved }: { saved?: Saved }) {
+  const restart = () => {
+    // What was cached may be the cause, and would be so again.
+    for (const key of saved?.keys(expendable) ?? []) saved?.remove(key);
+    location.reload();
+  };
+  return (
+    <Empty icon="alert" title="This screen could not be shown">
+      <p>Your agents are unaffected, and your drafts and unsent messages are kept.</p>
+      <button type="button" class="button primary" onClick={restart}>
+        Reload
+      </button>
+    </Empty>
   );
 }

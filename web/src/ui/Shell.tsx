@@ -12,6 +12,7 @@ import { useInboxPage } from "./inbox/context";
 import { Inbox } from "./inbox/Inbox";
 import { PushOffer } from "./inbox/PushOffer";
 import { Project } from "./project/Project";
+import { Shortcuts } from "./Shortcuts";
 import { Session } from "./session/Session";
 import { Settings } from "./settings/Settings";
 
@@ -56,6 +57,7 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
           <Tab href={links.settings} icon="settings" current={tab === "settings"}>
             Settings
           </Tab>
+          {withSessions && <Shortcuts />}
         </nav>
       </div>
       <div class="pane detail-pane">

@@ -9,18 +9,20 @@ import { useIsGuest } from "./audience";
 /** Returns a store's value, and renders again when it changes: at most once a frame, however fast an agent streams. */
 export function useStore<T>(store: Store<T>): T {
   const [, render] = useReducer((renders: number) => renders + 1, 0);
+  const rendered = store.value;
   useLayoutEffect(() => {
     let frame = 0;
     const unwatch = store.watch(() => {
       cancelAnimationFrame(frame);
       frame = requestAnimationFrame(render);
     });
+    if (store.value !== rendered) render(undefined); // an earlier effect has changed it
     return () => {
       unwatch();
       cancelAnimationFrame(frame);
     };
   }, [store]);
-  return store.value;
+  return rendered;
 }
 
 export function useRoute(): Route {

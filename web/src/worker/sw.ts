@@ -1,4 +1,4 @@
-// The service worker lets the app open with no network. It keeps only the files of its own build.
+// The service worker lets the app open with no network. It keeps the files of its build and the one before.
 // It also shows what is pushed.
 import { onClick, onPush, onSubscriptionChange } from "./notifications";
 
@@ -22,8 +22,9 @@ self.addEventListener("activate", (event) => {
 
 self.addEventListener("fetch", (event) => {
   const { origin, pathname } = new URL(event.request.url);
-  if (event.request.method !== "GET" || origin !== self.location.origin || !SHELL.includes(pathname)) return;
-  event.respondWith(respond(event.request, pathname));
+  if (event.request.method !== "GET" || origin !== self.location.origin) return;
+  if (pathname.startsWith("/assets/")) event.respondWith(asset(event.request, pathname));
+  else if (SHELL.includes(pathname)) event.respondWith(respond(event.request, pathname));
 });
 
 self.addEventListener("push", (event) => {
@@ -47,15 +48,21 @@ async function install() {
 
 async function activate() {
   const old = (await caches.keys()).filter((name) => name.startsWith("shell-") && name !== cacheName);
-  await Promise.all(old.map((name) => caches.delete(name)));
+  // A page of the last version may still be open, and has yet to load some of its parts.
+  await Promise.all(old.slice(0, -1).map((name) => caches.delete(name)));
   await self.clients.claim();
 }
 
-/** Hashed assets never change. For the rest the network goes first, so that a reload gets the relay's version. */
+/** An asset is named by its content, so any version's copy will do. */
+async function asset(request: Request, path: string): Promise<Response> {
+  return (await caches.match(path, { ignoreVary: true })) ?? fetch(request);
+}
+
+/** A start never waits for the network. A reload does, so that it always gets the relay's version. */
 async function respond(request: Request, path: string): Promise<Response> {
   const cached = await caches.match(path, { cacheName, ignoreVary: true });
   if (!cached) return fetch(request);
-  if (path.startsWith("/assets/")) return cached;
+  if (request.cache !== "reload" && request.cache !== "no-cache") return cached;
   const fresh = await fetch(path, { signal: AbortSignal.timeout(patienceMs) }).catch(() => undefined);
   return fresh?.ok ? fresh : cached;
 }

@@ -1,17 +1,24 @@
+import { Fragment } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import { links } from "../../lib/route";
-import { age, moment } from "../../lib/time";
-import { type Directory, groupSessions, type Host, type SessionCard } from "../../relay/directory";
+import { type Directory, groupSessions, searchSessions } from "../../relay/directory";
 import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
-import { useApp, useDirectory } from "../context";
+import { useDirectory } from "../context";
 import { Empty } from "../Empty";
-import { useNow, useStore } from "../hooks";
+import { useNow } from "../hooks";
 import { Icon } from "../Icon";
 import { useInboxPage } from "../inbox/context";
-import { Literal } from "../text/Literal";
+import { Card } from "./Card";
+import { InPlace } from "./InPlace";
+import { Search } from "./Search";
+
+/** How many rows of each group show at first, and how many more each tap adds. */
+const pageLength = 40;
 
 /** The sessions of every desktop in one list. `current` is the one open beside it. */
 export function Home({ current }: { current?: string }) {
   const directory = useDirectory();
+  const [query, setQuery] = useState("");
   // With several desktops, one that sleeps is ordinary, and is marked on its rows.
   const trouble = useTrouble(directory?.hosts.length === 1 ? directory.hosts[0] : undefined);
   return (
@@ -19,94 +26,82 @@ export function Home({ current }: { current?: string }) {
       <header class="headline">
         <h1>Sessions</h1>
       </header>
-      {directory ? (
+      {directory ? <TroubleNotice trouble={trouble} /> : <Awaiting trouble={trouble} />}
+      {directory?.sessions.length === 0 && (
+        <Empty icon="sessions" title="No sessions yet">
+          <p>Give an agent a task. It runs on your computer, and you follow it from here.</p>
+          <a class="button primary" href={links.newSession}>
+            <Icon name="plus" />
+            New session
+          </a>
+        </Empty>
+      )}
+      {directory && directory.sessions.length > 0 && (
         <>
-          <TroubleNotice trouble={trouble} />
-          <List directory={directory} current={current} />
+          <div class="toolbar">
+            <Search query={query} onInput={setQuery} />
+            <a class="button primary" href={links.newSession} aria-label="New session">
+              <Icon name="plus" />
+              New
+            </a>
+          </div>
+          <List directory={directory} query={query} current={current} />
         </>
-      ) : (
-        <Awaiting trouble={trouble} />
       )}
     </>
   );
 }
 
-function List({ directory: { hosts, sessions }, current }: { directory: Directory; current?: string }) {
+function List({ directory, query, current }: { directory: Directory; query: string; current?: string }) {
   const now = useNow();
-  const start = (
-    <a class="button primary" href={links.newSession}>
-      <Icon name="plus" />
-      New session
-    </a>
+  const [length, setLength] = useState(pageLength);
+  const [picked, setPicked] = useState<string>();
+  const messages = useInboxPage()?.messages;
+  const unread = useMemo(
+    () => new Set(messages?.flatMap(({ read, session_id }) => (!read && session_id) || [])),
+    [messages],
   );
-  if (sessions.length === 0) {
+  const groups = useMemo(() => groupSessions(searchSessions(directory, query), unread), [directory, query, unread]);
+  if (groups.length === 0) {
     return (
-      <Empty icon="sessions" title="No sessions yet">
-        <p>Give an agent a task. It runs on your computer, and you follow it from here.</p>
-        {start}
+      <Empty icon="search" title="No session matches">
+        <p>Search looks at titles, last lines, projects, agents and desktops.</p>
       </Empty>
     );
   }
+
+  const hostOf = (id: string) => directory.hosts.find((host) => host.id === id);
+  const answerable = (groups[0]?.sessions ?? [])
+    .filter(({ id, state, host_id }) => state === "waiting" && id !== current && hostOf(host_id)?.online)
+    .map(({ id }) => id);
+  // One at a time: an answer then never slides another's buttons under the finger.
+  const answering = answerable.find((id) => id === picked) ?? answerable[0];
   return (
-    <>
-      <div class="scroll cards">
-        {groupSessions(sessions).map((group) => (
-          <section key={group.title}>
-            <h2 class="caption">{group.title}</h2>
-            {group.sessions.map((session) => (
+    <div class="scroll cards">
+      {groups.map(({ title, sessions }) => (
+        <section key={title}>
+          <h2 class="caption">{title}</h2>
+          {sessions.slice(0, length).map((session) => (
+            <Fragment key={session.id}>
               <Card
-                key={session.id}
                 session={session}
-                host={hosts.find(({ id }) => id === session.host_id)}
+                host={hostOf(session.host_id)}
                 current={session.id === current}
+                unread={unread.has(session.id)}
                 now={now}
               />
-            ))}
-          </section>
-        ))}
-      </div>
-      <div class="floating">{start}</div>
-    </>
-  );
-}
-
-const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Answer", unknown: "Cut off" };
-
-function Card({ session, host, current, now }: { session: SessionCard; host?: Host; current: boolean; now: number }) {
-  const { id, title, state, last_line, project, agent, last_active_at } = session;
-  const asked = useInboxPage()?.waiting.findLast(({ session_id }) => session_id === id)?.summary;
-  return (
-    <a class="card" href={links.session(id)} data-state={state} aria-current={current ? "page" : undefined}>
-      <span class="card-title" dir="auto">
-        {title || "Untitled session"}
-      </span>
-      <time dateTime={last_active_at}>{age(last_active_at, now)}</time>
-      {(last_line || needs[state]) && (
-        <span class="card-line">
-          {needs[state] && <strong>{needs[state]}</strong>} <bdi>{asked ? <Literal text={asked} /> : last_line}</bdi>
-        </span>
-      )}
-      <span class="card-place">{[project, agent, host?.name].filter(Boolean).join(" · ")}</span>
-      <Undelivered session={id} />
-      {host?.online === false && (
-        <span class="card-place">
-          <Icon name="offline" /> Offline · last seen {moment(host.last_seen)}
-        </span>
-      )}
-    </a>
-  );
-}
-
-/** Tells of prompts that the desktop does not have, so that one which lapsed is seen without opening its session. */
-function Undelivered({ session }: { session: string }) {
-  const entries = useStore(useApp().outbox.entries).filter((entry) => entry.session === session);
-  const failed = entries.filter(({ place }) => place?.at === "nowhere").length;
-  const waiting = entries.filter(({ place }) => !place || place.at === "relay").length;
-  if (failed + waiting === 0) return null;
-  return (
-    <span class={failed > 0 ? "card-place card-unsent" : "card-place"}>
-      <Icon name={failed > 0 ? "alert" : "clock"} />{" "}
-      {failed > 0 ? `${failed} not sent` : `${waiting} waiting to be delivered`}
-    </span>
+              {answerable.includes(session.id) && (
+                <InPlace id={session.id} open={session.id === answering} onOpen={() => setPicked(session.id)} />
+              )}
+            </Fragment>
+          ))}
+          {sessions.length > length && (
+            <button type="button" class="button quiet more" onClick={() => setLength(length + pageLength)}>
+              Show more ({sessions.length - length} left)
+            </button>
+          )}
+        </section>
+      ))}
+    </div>
   );
 }

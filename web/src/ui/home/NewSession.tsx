@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import { randomId } from "../../lib/id";
 import { links, redirect } from "../../lib/route";
-import type { Directory, Project } from "../../relay/directory";
+import type { Agent, Directory, Project } from "../../relay/directory";
 import { isRefusal } from "../../session/rpc";
 import { Bar } from "../Bar";
 import { Composer } from "../Composer";
@@ -59,10 +59,10 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
   const agents = directory.agents.filter(({ host_id }) => host_id === project.host_id);
   const agent = agents.find(({ name }) => name === choice?.agent) ?? agents[0];
 
-  const start = async (agent: string) => {
+  const start = async (agent: Agent) => {
     const last = app.saved.get<Creation>(creationKey);
-    const repeat = last?.project === project.id && last.agent === agent;
-    const creation = repeat ? last : { project: project.id, agent, request_id: randomId() };
+    const repeat = last?.project === project.id && last.agent === agent.id;
+    const creation = repeat ? last : { project: project.id, agent: agent.id, request_id: randomId() };
     app.saved.set(creationKey, creation);
 
     const { session_id } = await app
@@ -77,6 +77,7 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
     app.outbox.add({ id: creation.request_id, session: session_id, text: text.trim() });
     app.saved.remove(creationKey);
     setText(undefined);
+    setChoice({ project: project.id, agent: agent.name });
     if (location.hash === links.newSession) redirect(links.session(session_id));
   };
 
@@ -140,7 +141,7 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
               (await app.desktop(project.host_id)("project.find", { project: project.id, query })).paths
             }
             onInput={(text) => setText(text || undefined)}
-            onSend={() => action.run(() => start(agent.id))}
+            onSend={() => action.run(() => start(agent))}
           />
         </div>
       )}

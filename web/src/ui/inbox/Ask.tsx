@@ -1,47 +1,19 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
 import { outcomeOf } from "../../inbox/message";
-import { Reconnector } from "../../lib/reconnect";
 import { links } from "../../lib/route";
-import { hostOf } from "../../relay/directory";
-import { isProblem } from "../../relay/http";
-import { isRefusal } from "../../session/rpc";
-import type { Snapshot } from "../../session/wire";
 import { Bar } from "../Bar";
 import { Awaiting, TroubleNotice, useTrouble } from "../Connection";
-import { useApp, useDirectory } from "../context";
 import { Empty } from "../Empty";
 import { ApprovalCard } from "../session/Approval";
 import { QuestionCard } from "../session/Question";
+import { useRequests } from "../session/useRequests";
 import { useInboxPage } from "./context";
 
 /** One approval or question on a screen of its own, where a notification leads. It loads no transcript. */
 export function Ask({ id, prompt }: { id: string; prompt: string }) {
-  const app = useApp();
-  const session = useMemo(() => app.session(id), [app, id]);
-  const directory = useDirectory();
-  const card = directory?.sessions.find((card) => card.id === id);
-  const host = directory?.hosts.find((host) => host.id === hostOf(id));
-  const page = useInboxPage();
-  const message = page?.messages.find(({ session_id, ask }) => session_id === id && ask?.prompt_id === prompt);
-  const waiting = page?.waiting.filter(({ session_id }) => session_id === id).map(({ id }) => id);
-
-  const [snapshot, setSnapshot] = useState<Snapshot | "gone">();
-  useEffect(() => {
-    const loader = new Reconnector(
-      async (signal) => {
-        const loaded = await session.call("session.resume", { session_id: id, omit_messages: true }).catch((error) => {
-          if (isRefusal(error, "not_found") || isProblem(error, "not_found")) return "gone" as const;
-          throw error;
-        });
-        signal.throwIfAborted();
-        setSnapshot(loaded);
-        loader.stop();
-      },
-      () => {}, // the notice explains a failure
-    );
-    loader.restart();
-    return () => loader.stop();
-  }, [session, card?.state, host?.online, waiting?.join()]);
+  const { session, card, host, snapshot } = useRequests(id);
+  const message = useInboxPage()?.messages.find(
+    ({ session_id, ask }) => session_id === id && ask?.prompt_id === prompt,
+  );
 
   const { prompts = [], info } = typeof snapshot === "object" ? snapshot : {};
   const request = prompts.find(({ prompt_id }) => prompt_id === prompt);
@@ -80,6 +52,11 @@ export function Ask({ id, prompt }: { id: string; prompt: string }) {
       )}
       {info && request && (
         <div class="dock column lone-request">
+          <div class="prelude">
+            <Empty icon="bell" title={`${info.agent} is waiting for you`}>
+              <p>It goes on as soon as you answer.</p>
+            </Empty>
+          </div>
           <a class="button quiet" href={links.session(id)}>
             Read the session first
           </a>

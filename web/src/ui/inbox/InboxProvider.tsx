@@ -8,7 +8,7 @@ import { InboxContext } from "./context";
 
 /** Keeps the inbox, push and the icon's badge up to date, whichever screen is showing. */
 export function InboxProvider({ device, children }: { device: Device; children: ComponentChildren }) {
-  const { client, feed, saved } = useApp();
+  const { cache, client, feed, saved } = useApp();
   const provided = useMemo(
     () => ({ inbox: new Inbox(client), push: new Push(client, device, saved) }),
     [client, device, saved],
@@ -17,6 +17,7 @@ export function InboxProvider({ device, children }: { device: Device; children: 
   useLayoutEffect(() => {
     const { inbox, push } = provided;
     const stops = [
+      cache?.keepInbox(inbox.page),
       feed.listen((event) => {
         inbox.receive(event);
         if (event.type === "snapshot") push.check();
@@ -26,9 +27,9 @@ export function InboxProvider({ device, children }: { device: Device; children: 
       () => inbox.stop(),
     ];
     return () => {
-      for (const stop of stops) stop();
+      for (const stop of stops) stop?.();
     };
-  }, [feed, provided]);
+  }, [cache, feed, provided]);
 
   return <InboxContext.Provider value={provided}>{children}</InboxContext.Provider>;
 }

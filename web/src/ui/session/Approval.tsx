@@ -59,7 +59,7 @@ export function ApprovalCard({ session, approval, others, desktop, folder }: Pro
         {desktop && `${desktop} · `}
         <Literal text={folder} />
       </p>
-      <div ref={subject} class="well subject">
+      <div ref={subject} class="well subject" tabIndex={overflows ? 0 : undefined}>
         {command && (
           <pre>
             <Literal text={command} />

@@ -7,6 +7,7 @@ import type { PendingPrompt } from "../../session/wire";
 import { Awaiting, TroubleNotice } from "../Connection";
 import { useApp } from "../context";
 import { useStore } from "../hooks";
+import { Company } from "./Company";
 import { EditQueued } from "./EditQueued";
 import { OutboxPrompt } from "./OutboxPrompt";
 import { Plan } from "./Plan";
@@ -69,6 +70,7 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
             onSend={readOnly ? undefined : submit}
           />
         )}
+        {state && <Company session={session} />}
         {state &&
           waitingPrompts(state).map((prompt) => (
             <QueuedPrompt

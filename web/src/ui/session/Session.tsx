@@ -18,7 +18,7 @@ export function Session({ id }: { id: string }) {
   const open = useLiveSession(id);
   const { session, state, card, host, title, project, agent } = open;
   const absence = whyGone(open);
-  usePresence(id, state !== undefined && !open.trouble);
+  usePresence(id, open.up);
   const [request, ...others] = state?.requests ?? [];
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
   return (

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { isUnfinished } from "../../session/fold";
 import type { LiveSession } from "../../session/live";
 import type { Tool, ToolPartName } from "../../session/wire";
 import { Icon, type IconName, Spinner } from "../Icon";
@@ -34,8 +35,8 @@ export function ToolCall({ session, row, tool, live }: Props & { live: boolean }
   const [open, setOpen] = useState(false);
   const { icon, verb, subject } = describe(tool);
   const denied = tool.approval?.allowed === false;
-  const failed = tool.status === "failed" || tool.is_error;
-  const unfinished = tool.status === "pending" || tool.status === "in_progress";
+  const failed = hasFailed(tool);
+  const unfinished = isUnfinished(tool);
   return (
     <>
       <button type="button" class="step" aria-haspopup="dialog" onClick={() => setOpen(true)}>
@@ -57,9 +58,18 @@ export function ToolCall({ session, row, tool, live }: Props & { live: boolean }
   );
 }
 
+export function kindOf({ kind }: Tool): { icon: IconName; verb: string } {
+  return kinds[kind] ?? { icon: "settings", verb: "Tool" };
+}
+
+export function hasFailed({ status, is_error }: Tool): boolean {
+  return status === "failed" || is_error === true;
+}
+
 /** Many agents start a title with a verb of their own. A command is left whole, whatever it starts with. */
-function describe({ kind, context, name }: Tool) {
-  const { icon = "settings", verb = "Tool" } = kinds[kind] ?? {};
+function describe(tool: Tool) {
+  const { kind, context, name } = tool;
+  const { icon, verb } = kindOf(tool);
   const title = context || name;
   const [, own, rest] = (kind !== "execute" && ownVerb.exec(title)) || [];
   return { icon, verb: own ?? verb, subject: rest ?? title };

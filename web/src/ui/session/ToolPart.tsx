@@ -50,7 +50,7 @@ export function ToolPart({ title, text, load, show }: Props) {
     <section class="tool-part">
       <h3 class="caption">{title}</h3>
       {!empty && (
-        <div class="well">
+        <div class="well" tabIndex={0}>
           {last ? pieces.map((piece, i) => <Block key={i} text={piece} eager={i < 5} show={show} />) : show(text)}
         </div>
       )}

@@ -1,48 +1,74 @@
-import { useContext, useMemo } from "preact/hooks";
+import { useContext, useEffect, useMemo } from "preact/hooks";
+import type { Item } from "../../session/fold";
 import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
 import { startsTurn } from "../../session/transcript";
 import type { Message } from "../../session/wire";
 import { AccessContext } from "../context";
 import { Failure } from "../Failure";
-import { useAction } from "../hooks";
+import { useAction, useStore } from "../hooks";
 import { Icon, Spinner } from "../Icon";
 import { Markdown } from "../text/Markdown";
 import { Prose } from "../text/Prose";
 import { Bubble } from "./Bubble";
+import { FoldLine } from "./FoldLine";
 import { ToolCall } from "./ToolCall";
+import { useItems } from "./useItems";
 
 export function Transcript({ session, state }: { session: LiveSession; state: SessionState }) {
+  const { shown, following, fromFirst, toLast, toggle } = useItems(state);
   const older = useAction();
-  const turnStart = state.messages.findLastIndex(startsTurn);
+  const loadOlder = () => older.run(() => session.loadOlder());
+  const nearTop = fromFirst && state.has_older;
+
+  // A load that folds into what is there adds no line, and then the next waits for a tap.
+  const firstLine = shown[0]?.type === "row" ? shown[0].key : shown[1]?.key;
+  useEffect(() => {
+    if (nearTop && !following && !older.busy) void loadOlder();
+  }, [nearTop, following, firstLine]);
+  useEffect(() => {
+    if (following && shown[0]) session.forgetBefore(shown[0].at);
+  }, [following, shown[0]?.at]);
+  // The newest page can fold into little more than an answer, without the prompt that it answers.
+  const { up } = useStore(session.link);
+  useEffect(() => {
+    if (up && nearTop && !state.messages.some(startsTurn)) void loadOlder();
+  }, [up]);
+
   return (
     <>
-      {state.has_older && (
+      {nearTop && (
         <div class="older">
-          <button
-            type="button"
-            class="button quiet"
-            disabled={older.busy}
-            onClick={() => older.run(() => session.loadOlder())}
-          >
+          <button type="button" class="button quiet" disabled={older.busy} onClick={loadOlder}>
             {older.busy && <Spinner />}
             Show earlier messages
           </button>
           <Failure message={older.error} />
         </div>
       )}
-      {state.messages.map((row, i) => (
-        <Row key={row.row_id} session={session} row={row} live={state.running && i >= turnStart} />
-      ))}
+      {shown.map((item) =>
+        item.type === "row" ? (
+          <Row key={item.key} session={session} item={item} />
+        ) : (
+          <div key={item.key} class="row row-fold" data-at={item.at}>
+            <FoldLine fold={item} onToggle={() => toggle(item)} />
+          </div>
+        ),
+      )}
+      {!toLast && <div class="unshown" data-unshown />}
     </>
   );
 }
 
 /** `live` marks the rows of the running turn. An unchanged row costs nothing to render again. */
-function Row({ session, row, live }: { session: LiveSession; row: Message; live: boolean }) {
+function Row({ session, item: { at, row, live, nested } }: { session: LiveSession; item: Item & { type: "row" } }) {
   return useMemo(
-    () => <div class={`row row-${row.display_kind ?? row.role}`}>{content(session, row, live)}</div>,
-    [session, row, live],
+    () => (
+      <div class={`row row-${row.display_kind ?? row.role}${nested ? " nested" : ""}`} data-at={at}>
+        {content(session, row, live)}
+      </div>
+    ),
+    [session, at, row, live, nested],
   );
 }
 
@@ -55,7 +81,7 @@ function content(
   if (role === "user") {
     return (
       <Bubble text={text} photos={attachments}>
-        <Sender name={sender} />
+        <Sender name={sender} more={live || display_kind === "steer"} />
         {display_kind === "steer" && <Icon name="steer" />}
         {display_kind === "steer" ? "Steered into the turn" : live && "Running"}
       </Bubble>
@@ -77,7 +103,7 @@ function content(
       return (
         <div class="callout">
           <strong>The turn failed</strong>
-          <Prose text={text} />
+          <Prose text={text.replace(/^The turn failed\. /, "")} />
         </div>
       );
     case "interrupted":
@@ -88,7 +114,13 @@ function content(
 }
 
 /** Whoever answers an approval should know when the prompt behind it was somebody else's. */
-function Sender({ name }: { name?: string }) {
+function Sender({ name, more }: { name?: string; more: boolean }) {
   const me = useContext(AccessContext)?.me.value;
-  return me && name && name !== me.name ? <bdi class="sender">{name}</bdi> : null;
+  if (!me || !name || name === me.name) return null;
+  return (
+    <>
+      <bdi class="sender">{name}</bdi>
+      {more && <span aria-hidden="true">·</span>}
+    </>
+  );
 }

@@ -12,10 +12,15 @@ export function useLiveSession(id: string) {
   const app = useApp();
   const session = useMemo(() => app.session(id), [app, id]);
   useLayoutEffect(() => {
+    const stops = [
+      app.cache?.keepSession(session.id, session.state),
+      onWake(() => session.resync()),
+      app.onReachable(() => session.hurry()),
+      () => session.stop(),
+    ];
     session.resync();
-    const stops = [onWake(() => session.resync()), app.onReachable(() => session.hurry()), () => session.stop()];
     return () => {
-      for (const stop of stops) stop();
+      for (const stop of stops) stop?.();
     };
   }, [app, session]);
 
@@ -38,6 +43,8 @@ export function useLiveSession(id: string) {
     state,
     card,
     host,
+    /** False while what shows may be out of date. */
+    up,
     trouble,
     refusal,
     title: title || (state || card ? "Untitled session" : "Session"),

@@ -37,7 +37,7 @@ export function CodeBlock({ code, language }: { code: string; language: string }
         <span>{language}</span>
         <CopyButton text={code} label="Copy code" />
       </figcaption>
-      <pre>
+      <pre tabIndex={0}>
         <code>{content}</code>
       </pre>
     </figure>

@@ -2,15 +2,31 @@
 // sanitise: whatever an agent writes that is not on the list is shown as the text that it is.
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { decodeEntities } from "../../lib/entities";
 import { safeLink } from "../../lib/link";
 import { CodeBlock } from "./CodeBlock";
 
 export function Markdown({ text }: { text: string }) {
+  const last = useRef<Token[]>(undefined);
+  last.current = relex(text, last.current);
   return (
-    <div class="markdown">{lex(text)?.map((token) => <Block token={token} />) ?? <p class="verbatim">{text}</p>}</div>
+    <div class="markdown">
+      {last.current?.map((token) => <Block token={token} />) ?? <p class="verbatim">{text}</p>}
+    </div>
   );
+}
+
+/** Text up to this long is lexed whole each time, which also finds what its links refer to. */
+const shortText = 8000;
+
+/** Lexes a text that may have grown. What is added can change only the last blocks, so the others are kept. */
+function relex(text: string, earlier: Token[] = []): Token[] | undefined {
+  const settled = text.length > shortText ? earlier.slice(0, -3) : [];
+  const start = settled.map(({ raw }) => raw).join("");
+  if (!text.startsWith(start)) return lex(text);
+  const rest = lex(text.slice(start.length));
+  return rest && [...settled, ...rest];
 }
 
 /** Returns undefined for text that nests deeper than the lexer's stack. */
@@ -92,7 +108,7 @@ function table({ header, rows }: Tokens.Table, within: (tokens: Token[]) => Comp
     <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { "data-align": cell.align }, within(cell.tokens)))}</tr>
   );
   return (
-    <div class="table">
+    <div class="table" tabIndex={0}>
       <table>
         <thead>{row(header)}</thead>
         <tbody>{rows.map(row)}</tbody>

@@ -1,0 +1,63 @@
+import { links } from "../../lib/route";
+import { age, moment } from "../../lib/time";
+import type { Host, SessionCard } from "../../relay/directory";
+import { useApp } from "../context";
+import { useStore } from "../hooks";
+import { Icon } from "../Icon";
+import { useInboxPage } from "../inbox/context";
+import { Literal } from "../text/Literal";
+
+const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Asks", unknown: "Cut off" };
+
+interface Props {
+  session: SessionCard;
+  host?: Host;
+  current: boolean;
+  unread: boolean;
+  now: number;
+}
+
+/** A session's row in the list. */
+export function Card({ session, host, current, unread, now }: Props) {
+  const { id, title, state, last_line, project, agent, last_active_at } = session;
+  const asked = useInboxPage()?.waiting.findLast(({ session_id }) => session_id === id)?.summary;
+  return (
+    <a
+      class="card"
+      href={links.session(id)}
+      data-state={state === "idle" && unread ? "unread" : state}
+      aria-current={current ? "page" : undefined}
+    >
+      <span class="card-title" dir="auto">
+        {title || "Untitled session"}
+      </span>
+      <time dateTime={last_active_at}>{age(last_active_at, now)}</time>
+      {(last_line || needs[state]) && (
+        <span class="card-line">
+          {needs[state] && <strong>{needs[state]}</strong>} <bdi>{asked ? <Literal text={asked} /> : last_line}</bdi>
+        </span>
+      )}
+      <span class="card-place">{[project, agent, host?.name].filter(Boolean).join(" · ")}</span>
+      <Undelivered session={id} />
+      {host?.online === false && (
+        <span class="card-place">
+          <Icon name="offline" /> Offline · last seen {moment(host.last_seen)}
+        </span>
+      )}
+    </a>
+  );
+}
+
+/** Tells of prompts that the desktop does not have, so that one which lapsed is seen without opening its session. */
+function Undelivered({ session }: { session: string }) {
+  const entries = useStore(useApp().outbox.entries).filter((entry) => entry.session === session);
+  const failed = entries.filter(({ place }) => place?.at === "nowhere").length;
+  const waiting = entries.filter(({ place }) => !place || place.at === "relay").length;
+  if (failed + waiting === 0) return null;
+  return (
+    <span class={failed > 0 ? "card-place card-unsent" : "card-place"}>
+      <Icon name={failed > 0 ? "alert" : "clock"} />{" "}
+      {failed > 0 ? `${failed} not sent` : `${waiting} waiting to be delivered`}
+    </span>
+  );
+}
