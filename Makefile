@@ -15,7 +15,7 @@ WEB_DEPS := web/node_modules/.package-lock.json
 # more of them run at once than a small machine has cores.
 TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
 
-.PHONY: test race lint web bench lab tools system runtests
+.PHONY: test race lint web screenshots bench lab tools system runtests
 
 # A tool that cannot be installed shows up as a skip, with its reason.
 test: runtests
@@ -32,6 +32,14 @@ lint: $(LINTER) $(WEB_DEPS)
 
 web: $(WEB_DEPS)
 	npm --prefix web run --silent build
+
+# Every screen goes to .tools/screenshots, and those that the manual shows to docs/images.
+screenshots: web
+	mkdir -p .tools/screenshots docs/images
+	tools/offline go test $(TEST_FLAGS) ./web -run 'TestEvery.*Screen' -screenshots $(CURDIR)/.tools/screenshots
+	for name in $$(cat README.md docs/*.md | grep -o 'images/[a-z-]*\.webp'); do \
+		cp .tools/screenshots/$${name#images/} docs/images/ || exit; \
+	done
 
 bench:
 	go test -vet=off -p 1 -run '^$$' -bench . \

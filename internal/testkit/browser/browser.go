@@ -80,19 +80,17 @@ func Start(t testing.TB, opts Options) *Browser {
 			}
 		}
 	})
-	b.claimOnline()
+	// With no interface but loopback Chromium says that it is offline, and a test's outcome would depend on where it ran.
+	b.OnEveryPage(`Object.defineProperty(Navigator.prototype, "onLine", {get: () => true})`)
 	b.Resize(Phone)
 	return b
 }
 
-// claimOnline makes pages see a network. With no interface but loopback
-// Chromium says that it is offline, and a test's outcome would depend on where it ran.
-func (b *Browser) claimOnline() {
+// OnEveryPage runs a script in each page that opens from now on, before the page's own.
+func (b *Browser) OnEveryPage(script string) {
 	b.t.Helper()
-	b.do("claiming to be online", func(ctx context.Context) error {
-		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-			Source: `Object.defineProperty(Navigator.prototype, "onLine", {get: () => true})`,
-		})
+	b.do("adding a script", func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
 		return err
 	})
 }

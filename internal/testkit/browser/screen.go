@@ -3,8 +3,10 @@ package browser
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -12,6 +14,8 @@ import (
 type Screen struct {
 	Width, Height int64
 	Touch         bool
+	// Density is the device pixels to a CSS pixel. Zero means one.
+	Density float64
 }
 
 // The screens that the app is designed for.
@@ -24,7 +28,7 @@ var (
 // Resize moves the page to another screen.
 func (b *Browser) Resize(s Screen) {
 	b.t.Helper()
-	var opts []chromedp.EmulateViewportOption
+	opts := []chromedp.EmulateViewportOption{chromedp.EmulateScale(max(s.Density, 1))}
 	if s.Touch {
 		opts = append(opts, chromedp.EmulateMobile, chromedp.EmulateTouch)
 	}
@@ -44,14 +48,27 @@ func (b *Browser) SetTheme(scheme string) {
 	})
 }
 
-// Screenshot writes what is on the screen to a PNG file.
+// SlowDown makes the page's processor so many times slower.
+func (b *Browser) SlowDown(times float64) {
+	b.t.Helper()
+	b.do("slowing down", func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, emulation.SetCPUThrottlingRate, emulation.SetCPUThrottlingRateParams{Rate: times})
+		return err
+	})
+}
+
+// Screenshot writes what is on the screen to a file: a small WebP if it is named so, and otherwise a PNG.
 func (b *Browser) Screenshot(path string) {
 	b.t.Helper()
+	var params page.CaptureScreenshotParams
+	if filepath.Ext(path) == ".webp" {
+		params = page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatWebp, Quality: new(int64(75))}
+	}
 	b.do("taking a screenshot", func(ctx context.Context) error {
-		png, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
+		shot, err := chromedp.Call(ctx, page.CaptureScreenshot, params)
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(path, png, 0o600)
+		return os.WriteFile(path, shot.Data, 0o600)
 	})
 }

@@ -98,7 +98,15 @@ func (b *Browser) Compose(text string) {
 // PressEnter presses that key.
 func (b *Browser) PressEnter() {
 	b.t.Helper()
-	b.do("pressing Enter", func(ctx context.Context) error { return chromedp.Do(ctx, chromedp.KeyEvent(kb.Enter)) })
+	b.Press(kb.Enter)
+}
+
+// Press presses a key, given as a character or a constant of package kb, while others are held.
+func (b *Browser) Press(key string, held ...chromedp.Modifier) {
+	b.t.Helper()
+	b.do(fmt.Sprintf("pressing %q", key), func(ctx context.Context) error {
+		return chromedp.Do(ctx, chromedp.KeyEvent(key, chromedp.KeyModifiers(held...)))
+	})
 }
 
 // WaitText waits until the page shows text.

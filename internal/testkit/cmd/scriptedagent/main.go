@@ -6,6 +6,7 @@
 //	run: COMMAND   asks, runs COMMAND in a shell if allowed, and says "Done." or "Denied."
 //	write: FILE    asks with a diff, and writes "hello" to FILE if allowed
 //	read: FILE     reports a tool call that needs no approval
+//	call: JSON     reports a tool call that has ended, given as its ACP fields
 //	flood: N       streams N numbered chunks
 //	tick: N        streams N chunks a millisecond apart, each the Unix time in nanoseconds
 //	output: N      reports a tool call with N bytes of output
@@ -21,7 +22,8 @@
 //	crash          exits
 //
 // Any other line is echoed after "You said: ". Every prompt is appended to the
-// file .prompts in the project, so that a test can see what really arrived.
+// file .prompts in the project, so that a test can see what really arrived. If the
+// project's folder .steps has a file named as the prompt, that holds the steps.
 //
 // With the argument "login" it wants a login, and with "exit" it exits at once.
 // With "gate FILE" it does not start until FILE exists. With "forget" it cannot

@@ -21,6 +21,9 @@ func (a *agent) turn(m message, cancelled <-chan struct{}) {
 			a.say(fmt.Sprintf("An image of %d bytes. ", len(block.Data)))
 		}
 	}
+	if steps, err := os.ReadFile(filepath.Join(".steps", filepath.Base(prompt))); err == nil {
+		prompt = string(steps)
+	}
 	for line := range strings.Lines(prompt) {
 		verb, arg, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
 		switch verb {
@@ -67,6 +70,10 @@ func (a *agent) step(verb, arg, line string) {
 	case "read":
 		content, err := os.ReadFile(arg)
 		a.endCall(a.startCall(object{"kind": "read", "title": "Read " + arg}), string(content), err == nil)
+	case "call":
+		call := object{}
+		_ = json.Unmarshal([]byte(arg), &call) // a mistake shows as a call with no title
+		a.update(object{"sessionUpdate": "tool_call_update", "toolCallId": a.startCall(call), "status": "completed"})
 	case "output":
 		a.endCall(a.startCall(object{"kind": "read", "title": "Read a lot"}), strings.Repeat("x", count), true)
 	case "flood":
