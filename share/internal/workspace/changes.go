@@ -14,8 +14,16 @@ import (
 )
 
 // diff compares the work tree with the last commit. Looking into a submodule would read its config.
-func (p *Project) diff(ctx context.Context, args ...string) ([]byte, bool, error) {
-	return p.git.run(ctx, nil, append([]string{"diff", p.git.base, "--relative", "--find-renames", "--ignore-submodules=dirty"}, args...)...)
+func (p *Project) diff(ctx context.Context, options []string, names ...string) ([]byte, error) {
+	args := slices.Concat([]string{"diff", p.git.base, "--relative", "--find-renames", "--ignore-submodules=dirty"}, options, []string{"--"})
+	for _, name := range names {
+		args = append(args, ":(literal)"+name)
+	}
+	// withheld cannot place a file that has been deleted, or moved out.
+	if home, inside := p.nameOf(p.home); inside {
+		args = append(args, ":(literal,exclude)"+home)
+	}
+	return p.git.run(ctx, nil, args...)
 }
 
 // Changes returns the files that differ from the last commit, new ones included.
@@ -49,13 +57,17 @@ func (p *Project) changed(ctx context.Context) (tracked []wire.ChangedFile, untr
 	if !p.git.exists {
 		return nil, nil, nil
 	}
-	out, _, err := p.diff(ctx, "--raw", "--numstat", "-z")
+	out, err := p.diff(ctx, []string{"--raw", "--numstat", "-z"})
 	if err != nil {
 		return nil, nil, err
 	}
 	tracked = slices.DeleteFunc(parseChanges(fields(out)), func(f wire.ChangedFile) bool { return p.withheld(f.Path) })
-	out, _, err = p.git.run(ctx, nil, "ls-files", "-z", "--others", "--exclude-standard")
-	return tracked, fields(out), err
+	out, err = p.git.run(ctx, nil, "ls-files", "-z", "--others", "--exclude-standard")
+	listed := map[string]bool{} // after `git rm --cached` a file is both deleted and untracked
+	for _, f := range tracked {
+		listed[f.Path] = true
+	}
+	return tracked, slices.DeleteFunc(fields(out), func(name string) bool { return listed[name] }), err
 }
 
 // parseChanges reads the records of --raw, and then those of --numstat, which come in the same order.
@@ -129,12 +141,11 @@ func (p *Project) Diff(ctx context.Context, typed string) (wire.FileDiff, error)
 		return wire.FileDiff{}, err
 	}
 	if i := slices.IndexFunc(tracked, func(f wire.ChangedFile) bool { return f.Path == name }); i >= 0 {
-		out, _, err := p.diff(ctx, "--", literal(name), literal(cmp.Or(tracked[i].OldPath, name)))
-		_, hunks, found := strings.Cut(string(out), "\n@@")
-		if found {
-			hunks = "@@" + hunks
-		}
-		return cutDiff(hunks, tracked[i].Binary), err
+		f := tracked[i]
+		// A name also matches all in a folder that has taken the file's place, or left it. Those have another status.
+		filter := map[string]string{wire.FileAdded: "A", wire.FileDeleted: "D", wire.FileRenamed: "R"}[f.Status]
+		out, err := p.diff(ctx, []string{"--diff-filter=" + cmp.Or(filter, "MTU")}, name, cmp.Or(f.OldPath, name))
+		return cutDiff(hunksOf(string(out)), f.Binary), err
 	}
 	if slices.Contains(untracked, name) {
 		if content, ok := p.newContent(name); ok {
@@ -142,6 +153,18 @@ func (p *Project) Diff(ctx context.Context, typed string) (wire.FileDiff, error)
 		}
 	}
 	return wire.FileDiff{}, wire.NotFound.Errorf("That file has no changes now.").In("path")
+}
+
+// hunksOf drops the headers of a patch. A file that has become a link has two.
+func hunksOf(patch string) string {
+	var hunks strings.Builder
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		if inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "diff "); inHunk {
+			hunks.WriteString(line)
+		}
+	}
+	return hunks.String()
 }
 
 func allAdded(content string) string {

@@ -97,7 +97,7 @@ func isBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(con
 // Find returns the files whose paths best match what has been typed so far.
 func (p *Project) Find(ctx context.Context, query string) (wire.Found, error) {
 	found := wire.Found{Paths: []string{}}
-	out, _, err := p.git.run(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
+	out, err := p.git.run(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
 	if err != nil {
 		return found, err
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +29,8 @@ var borrowedSettings = []string{
 	"core.precomposeunicode", "core.symlinks", "extensions.objectformat",
 }
 
+var noWorkTree = regexp.MustCompile(`fatal: (not a git repository|this operation must be run in a work tree)`)
+
 // repository is how git sees a project, for the length of one call.
 type repository struct {
 	dir     string // the project
@@ -43,6 +47,7 @@ func openRepository(ctx context.Context, dir string) (_ *repository, err error) 
 		return nil, wire.NotFound.Errorf("The desktop has no git, which says what a project ignores. Install it there.")
 	}
 	r := &repository{dir: dir, env: slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") })}
+	r.env = append(r.env, "LC_ALL=C") // locate reads git's complaints
 	if r.scratch, err = os.MkdirTemp("", "tailgate-git-*"); err != nil {
 		return nil, err
 	}
@@ -59,32 +64,61 @@ func (r *repository) close() { _ = os.RemoveAll(r.scratch) }
 func (r *repository) borrow(ctx context.Context) error {
 	top, objects, head := r.dir, filepath.Join(r.scratch, "objects"), ""
 	errs := []error{os.Mkdir(objects, 0o700), os.Mkdir(r.own("refs"), 0o700), os.Mkdir(r.own("info"), 0o700)}
-	// The last line is missing before the first commit.
-	out, _, _ := r.run(ctx, nil, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--verify", "--quiet", "HEAD")
-	if lines := strings.Split(string(out), "\n"); len(lines) >= 4 && len(lines) <= 5 && folder.Within(r.dir, lines[0]) {
+	lines, err := r.locate(ctx)
+	if err != nil {
+		return err
+	}
+	if lines != nil && folder.Within(r.dir, lines[0]) {
 		gitDir, common := lines[1], lines[2]
 		r.exists, top, objects, head = true, lines[0], filepath.Join(common, "objects"), lines[3]
-		shared, _ := filepath.Glob(filepath.Join(gitDir, "sharedindex.*"))
-		for _, file := range append(shared, filepath.Join(gitDir, "index")) {
-			errs = append(errs, copyFile(file, r.own(filepath.Base(file))))
+		shared, _ := fs.Glob(os.DirFS(gitDir), "sharedindex.*")
+		for _, name := range append(shared, "index") {
+			errs = append(errs, copyFile(filepath.Join(gitDir, name), r.own(name)))
 		}
 		errs = append(errs, copyFile(filepath.Join(common, "info", "exclude"), r.own("info/exclude")))
-		branch, _, _ := r.run(ctx, nil, "symbolic-ref", "--short", "--quiet", "HEAD")
+		branch, _ := r.run(ctx, nil, "symbolic-ref", "--short", "--quiet", "HEAD")
 		r.branch = text.Line(string(branch), maxBranch)
 	}
 	errs = append(errs, os.WriteFile(r.own("HEAD"), []byte("ref: refs/heads/none\n"), 0o600), os.WriteFile(r.own("config"), r.settings(ctx), 0o600))
 
 	r.env = append(r.env, "GIT_DIR="+r.scratch, "GIT_WORK_TREE="+top, "GIT_OBJECT_DIRECTORY="+objects, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 	// A folder that a repository above it ignores, as one of dotfiles may, is not part of that.
-	if ignored, _, _ := r.run(ctx, nil, "check-ignore", "--no-index", "."); len(ignored) > 0 && !folder.Within(top, r.dir) {
+	// It goes by its name, since "." would also match the rules for what is in it.
+	if ignored, _ := r.run(ctx, nil, "check-ignore", "--no-index", r.dir); len(ignored) > 0 && !folder.Within(top, r.dir) {
 		r.exists, r.branch, r.env = false, "", append(r.env, "GIT_WORK_TREE="+r.dir)
 		errs = append(errs, os.RemoveAll(r.own("index")), os.RemoveAll(r.own("info")))
 	}
 	if r.base = head; head == "" && r.exists {
-		empty, _, err := r.run(ctx, nil, "hash-object", "-t", "tree", "--stdin")
+		empty, err := r.run(ctx, nil, "hash-object", "-t", "tree", "--stdin")
 		r.base, errs = strings.TrimSpace(string(empty)), append(errs, err)
 	}
 	return errors.Join(errs...)
+}
+
+// locate returns the top of the work tree, its two git folders and its last commit, which may be
+// empty. Outside a work tree it returns nil. Any doubt is an error: the ignore rules would be missed.
+func (r *repository) locate(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, nil, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--verify", "--quiet", "HEAD")
+	switch lines := strings.Split(string(out), "\n"); {
+	case err != nil && noWorkTree.MatchString(err.Error()):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case len(lines) < 4 || len(lines) > 5 || !filepath.IsAbs(lines[0]):
+		return nil, wire.InternalError.Errorf("git did not say where the repository is. The desktop needs git 2.32 or later, and a path with no line break.")
+	default:
+		return lines, nil
+	}
+}
+
+// ignored returns those of names, which lead down from r.dir, that the ignore rules match.
+func (r *repository) ignored(ctx context.Context, names []string) ([]string, error) {
+	var asked []byte
+	for _, name := range names {
+		asked = append(asked, "./"+name+"\x00"...) // the dot keeps git from reading a leading colon as its own
+	}
+	out, err := r.run(ctx, asked, "check-ignore", "--no-index", "--stdin", "-z")
+	return fields(out), err
 }
 
 func (r *repository) own(name string) string { return filepath.Join(r.scratch, name) }
@@ -93,7 +127,7 @@ func (r *repository) own(name string) string { return filepath.Join(r.scratch, n
 func (r *repository) settings(ctx context.Context) []byte {
 	config := []byte("[core]\nrepositoryformatversion = 1\n")
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	out, _, _ := r.run(ctx, nil, "config", "--list", "--null")
+	out, _ := r.run(ctx, nil, "config", "--list", "--null")
 	for _, entry := range fields(out) {
 		if key, value, ok := strings.Cut(entry, "\n"); ok && slices.Contains(borrowedSettings, key) {
 			section, name, _ := strings.Cut(key, ".")
@@ -117,7 +151,7 @@ func copyFile(from, to string) error {
 }
 
 // run returns what git prints, cut at maxOutput.
-func (r *repository) run(ctx context.Context, input []byte, args ...string) (out []byte, cut bool, err error) {
+func (r *repository) run(ctx context.Context, input []byte, args ...string) (out []byte, err error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(running, "git", args...) //nolint:gosec // Paths come after --, and as literals.
@@ -128,19 +162,20 @@ func (r *repository) run(ctx context.Context, input []byte, args ...string) (out
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	out, _ = io.ReadAll(io.LimitReader(stdout, maxOutput)) // Wait reports why it ended
-	if cut = len(out) == maxOutput; cut {
+	cut := len(out) == maxOutput
+	if cut {
 		stop()
 	}
 	switch err = cmd.Wait(); {
 	case ctx.Err() != nil:
-		return nil, false, wire.LimitReached.Errorf("git took over %v on this project. Try again, or have it ignore its large folders.", callTimeout)
+		return nil, wire.LimitReached.Errorf("git took over %v on this project. Try again, or have it ignore its large folders.", callTimeout)
 	case err == nil || cut || cmd.ProcessState.ExitCode() == 1: // which is "no", and no failure
-		return out, cut, nil
+		return out, nil
 	}
-	return nil, false, wire.InternalError.Errorf("git failed on the desktop: %s", text.Line(complaint.String(), 300))
+	return nil, wire.InternalError.Errorf("git failed on the desktop: %s", text.Line(complaint.String(), 300))
 }
 
 // fields splits what git prints under -z, less any last part that was cut.
@@ -148,5 +183,3 @@ func fields(out []byte) []string {
 	all := strings.Split(string(out), "\x00")
 	return all[:len(all)-1]
 }
-
-func literal(path string) string { return ":(literal)" + path }

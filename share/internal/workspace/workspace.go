@@ -102,20 +102,52 @@ type file struct {
 // shown returns those of names that may be shown. A link is judged by where it leads too.
 func (p *Project) shown(ctx context.Context, names ...string) ([]file, error) {
 	var files []file
-	var asked []byte
+	var asked []string
 	for _, name := range names {
 		if f, ok := p.resolve(name); ok {
-			// The dot keeps git from reading a leading colon as its own.
-			files, asked = append(files, f), append(asked, "./"+f.name+"\x00./"+f.target+"\x00"...)
+			files, asked = append(files, f), append(asked, f.name, f.target)
 		}
 	}
-	out, _, err := p.git.run(ctx, asked, "check-ignore", "--no-index", "--stdin", "-z")
-	ignored := map[string]bool{}
-	for _, name := range fields(out) {
-		ignored[path.Clean(name)] = true
+	ignored, err := p.ignored(ctx, asked)
+	if err != nil {
+		return nil, err
 	}
+	return slices.DeleteFunc(files, func(f file) bool { return ignored[f.name] || ignored[f.target] }), nil
+}
+
+// ignored asks the project's repository about names, and also each repository
+// inside it that holds some of them: a submodule, say, has rules of its own.
+func (p *Project) ignored(ctx context.Context, names []string) (map[string]bool, error) {
+	below := map[string][]string{}
+	for _, name := range names {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			below[dir] = append(below[dir], name[len(dir)+1:])
+		}
+	}
+	ignored := map[string]bool{}
+	ask := func(git *repository, dir string, names []string) error {
+		matched, err := git.ignored(ctx, names)
+		for _, name := range matched {
+			ignored[path.Join(dir, name)] = true
+		}
+		return err
+	}
+	for dir, names := range below {
+		if _, err := p.root.Lstat(path.Join(dir, ".git")); err != nil {
+			continue
+		}
+		nested, err := openRepository(ctx, filepath.Join(p.dir, dir))
+		if err != nil {
+			return nil, err
+		}
+		err = ask(nested, dir, names)
+		if nested.close(); err != nil {
+			return nil, err
+		}
+	}
+	err := ask(p.git, ".", names)
 	delete(ignored, ".") // which the pattern * matches
-	return slices.DeleteFunc(files, func(f file) bool { return ignored[f.name] || ignored[f.target] }), err
+	return ignored, err
 }
 
 // resolve gives a file the name that it has once the links among its folders are followed, as git needs.
@@ -133,7 +165,12 @@ func (p *Project) resolve(name string) (f file, ok bool) {
 }
 
 func (p *Project) follow(name string) (target string, inside bool) {
-	resolved, err := filepath.EvalSymlinks(filepath.Join(p.dir, name))
+	return p.nameOf(filepath.Join(p.dir, name))
+}
+
+// nameOf returns what a path on the desktop is called in the project.
+func (p *Project) nameOf(full string) (target string, inside bool) {
+	resolved, err := filepath.EvalSymlinks(full)
 	if err != nil {
 		return "", false
 	}
