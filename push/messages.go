@@ -70,6 +70,7 @@ func (b *Inbox) addLocked(commit func(...sqlite.Statement) error, m api.Message,
 		return err
 	}
 	b.setWaitingLocked(inbox.KeyOf(m), m.Waiting())
+	b.countLocked(m, len(persons))
 	for i, person := range persons {
 		starts[i]()
 		b.changes.Mark(change{inbox.Key{ID: m.ID, Person: person, SessionID: m.SessionID}})

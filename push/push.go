@@ -23,7 +23,10 @@ import (
 )
 
 const (
-	tidyInterval = time.Hour
+	// The retention is applied each tidyInterval, and as soon as tidyBytes have come
+	// in, so that a flood cannot fill the disk in between. A row counts as rowBytes and its text.
+	tidyInterval        = time.Hour
+	tidyBytes, rowBytes = 32 << 20, 4 << 10
 
 	testBurst, testInterval = 10, 6 * time.Second
 )
@@ -50,17 +53,19 @@ type Inbox struct {
 	posts, tests pace.Limiter
 	stop         context.CancelFunc
 	tidier       sync.WaitGroup
-	waitingCount atomic.Int64 // for couriers, which must not wait for mu
+	grown        chan struct{} // wakes the tidier
+	waitingCount atomic.Int64  // for couriers, which must not wait for mu
 
 	mu      sync.Mutex        // orders the changes to messages
 	waiting map[string]string // the open asks: from a message's id to its session's
 	behind  map[string]bool   // the desktops that have sent what could not be stored
+	added   int               // bytes, since the tidier was last woken
 }
 
 // Open loads the inbox in cfg.DB, and goes on with the pushes that were due.
 func Open(cfg Config) (_ *Inbox, err error) {
 	b := &Inbox{
-		cfg: cfg, waiting: map[string]string{}, behind: map[string]bool{},
+		cfg: cfg, waiting: map[string]string{}, behind: map[string]bool{}, grown: make(chan struct{}, 1),
 		posts: pace.Limiter{Burst: api.ScriptBurst, Interval: api.ScriptInterval},
 		tests: pace.Limiter{Burst: testBurst, Interval: testInterval},
 	}
@@ -125,6 +130,13 @@ func (b *Inbox) Routes() []httpx.Route {
 // Sweep forgets the subscriptions of devices that are no longer valid.
 func (b *Inbox) Sweep() { b.queue.Sweep() }
 
+func (b *Inbox) countLocked(m api.Message, copies int) {
+	if b.added += copies * (rowBytes + len(m.Title) + len(m.Summary)); b.added >= tidyBytes {
+		b.added = 0
+		watch.Poke(b.grown)
+	}
+}
+
 func (b *Inbox) tidyUntil(ctx context.Context) {
 	for {
 		outdated, err := b.messages.Outdated(time.Now())
@@ -139,6 +151,7 @@ func (b *Inbox) tidyUntil(ctx context.Context) {
 		select {
 		case <-time.After(tidyInterval):
 			b.Sweep()
+		case <-b.grown:
 		case <-ctx.Done():
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -114,13 +115,37 @@ func TestOldMessagesGoAndOpenAsksStay(t *testing.T) {
 		b := open(t)
 		b.Receive("host", approval(1, ""), owner)
 		fill(t, b, "host.session", 3)
-		time.Sleep(inbox.MaxAge - tidyInterval)
+		must(t, b.cfg.DB.Append(sqlite.SQL(`UPDATE messages SET arrived_at = arrived_at - ?`, (inbox.MaxAge-3*tidyInterval).Milliseconds())))
+		time.Sleep(2 * tidyInterval)
 		if got := len(firstPage(t, b).Messages); got != 4 {
 			t.Errorf("%d messages within the retention", got)
 		}
 		time.Sleep(3 * tidyInterval)
 		if page := firstPage(t, b); len(page.Messages) != 1 || !page.Messages[0].Waiting() {
 			t.Errorf("after it: %+v", page)
+		}
+	})
+}
+
+func TestAFloodIsTrimmedAtOnce(t *testing.T) {
+	testkit.Slow(t)
+	synctest.Test(t, func(t *testing.T) {
+		b := open(t)
+		synctest.Wait()
+		b.Receive("host", approval(1, ""), owner)
+		fill(t, b, "other.session", inbox.MaxOpenAsks)
+		must(t, b.cfg.DB.Append(sqlite.SQL(`UPDATE messages SET waiting = TRUE, host_id = 'other' WHERE session_id = 'other.session'`)))
+		const flood = tidyBytes/(api.MaxMessageText+rowBytes) + 1
+		for n := range flood {
+			m := approval(int64(n), "")
+			m.ID, m.SessionID, m.Summary = fmt.Sprint("other.", n), "other.session", strings.Repeat("x", api.MaxMessageText-len(m.Title))
+			b.Receive("other", m, owner)
+		}
+		synctest.Wait()
+		waiting, err := b.messages.Waiting()
+		must(t, err)
+		if len(waiting) != inbox.MaxOpenAsks+1 || !slices.ContainsFunc(waiting, func(key inbox.Key) bool { return key.ID == "host.ask" }) {
+			t.Errorf("%d asks are open; want %d of the flood, and the other desktop's", len(waiting), inbox.MaxOpenAsks)
 		}
 	})
 }

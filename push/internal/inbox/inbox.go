@@ -14,12 +14,13 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// The retention. Each desktop's sessions, the rest of each desktop's messages,
-// and those posted to the relay are counted apart, so that none can push out another's.
+// The retention. Each desktop's open asks, the rest from its sessions, the rest of its
+// messages, and those posted to the relay are counted apart, so that none can push out another's.
 const (
 	MaxAge      = 30 * 24 * time.Hour
 	MaxMessages = 100_000
 	MaxBytes    = 256 << 20
+	MaxOpenAsks = 10_000
 )
 
 // maxWaiting is how many open approvals and questions a page lists.
@@ -141,13 +142,13 @@ func (s Store) UnreadAmong(r Reader, req api.ReadRequest) ([]Key, error) {
 		r.Person, sqlite.JSON(&req.IDs), req.Through, r.Person)
 }
 
-// Outdated returns the messages that are past the retention. An open ask never is.
+// Outdated returns the messages that are past the retention. An open ask is never too old.
 func (s Store) Outdated(now time.Time) ([]Key, error) {
-	return s.keys(`NOT waiting AND (arrived_at < ? OR n IN (
+	return s.keys(`NOT waiting AND arrived_at < ? OR n IN (
 		SELECT n FROM (
-			SELECT n, row_number() OVER book AS place, sum(octet_length(message)) OVER book AS bytes FROM messages
-			WINDOW book AS (PARTITION BY host_id, session_id = '' ORDER BY n DESC)
-		) WHERE place > ? OR bytes > ?))`, now.Add(-MaxAge).UnixMilli(), MaxMessages, MaxBytes)
+			SELECT n, waiting, row_number() OVER book AS place, sum(octet_length(message)) OVER book AS bytes FROM messages
+			WINDOW book AS (PARTITION BY host_id, session_id = '', waiting ORDER BY n DESC)
+		) WHERE place > iif(waiting, ?, ?) OR bytes > ?)`, now.Add(-MaxAge).UnixMilli(), MaxOpenAsks, MaxMessages, MaxBytes)
 }
 
 // Cursor returns the number of the last message that was taken from a desktop.
