@@ -92,7 +92,7 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	d.apps, err = apps.Open(apps.Config{DB: db, Home: dir, Marker: marker, Notify: d.notifyForApp, Audit: d.audit, Log: cfg.Log})
+	d.apps, err = apps.Open(apps.Config{DB: db, Home: dir, Marker: marker, Notify: d.outbox.FromApp, Audit: d.audit, Log: cfg.Log})
 	if err != nil {
 		d.sessions.Close()
 		return nil, errors.Join(err, db.Close())
@@ -145,11 +145,6 @@ func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 func (d *Desktop) Disown() {
 	d.sessions.Disown()
 	d.grants.End(d.grants.InUse())
-}
-
-func (d *Desktop) notifyForApp(app, person, title, body string) error {
-	_, err := d.outbox.FromApp(app, api.MessageRequest{Person: person, Title: title, Summary: body})
-	return err
 }
 
 func (d *Desktop) reloadUntil(ctx context.Context) {

@@ -31,8 +31,8 @@ type Config struct {
 	Home home.Dir
 	// Marker is carried by every process that this run starts.
 	Marker string
-	// Notify puts a mini-app's message in a person's inbox.
-	Notify func(app, person, title, body string) error
+	// Notify puts a mini-app's message in the inbox of each person.
+	Notify func(app string, persons []string, title, body string) error
 	Audit  *audit.Log
 	Log    *slog.Logger
 }

@@ -2,7 +2,6 @@ package apps
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,11 +79,7 @@ func (s *Shelf) notify(name, typed, title, body string) error {
 		}
 		persons = []string{person}
 	}
-	var err error
-	for _, person := range persons {
-		err = cmp.Or(err, s.cfg.Notify(name, person, title, body))
-	}
-	return err
+	return s.cfg.Notify(name, persons, title, body)
 }
 
 // serveCall runs a call that the relay has held, and tells the relay what became of it.

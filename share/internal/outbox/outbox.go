@@ -46,19 +46,23 @@ func Open(db *sqlite.DB, hostID, relay string) (*Outbox, error) {
 	}, db.Migrate("outbox", migrations)
 }
 
-// FromApp raises a message in an app's name, which leads to that app unless it
-// has a URL. Whether the app may address req.Person is for the caller to decide.
-// A refusal is an *api.Problem.
-func (o *Outbox) FromApp(app string, req api.MessageRequest) (api.Message, error) {
-	if req.URL == "" {
-		req.URL = "/#/open/" + app
+// FromApp raises a message in an app's name, which leads to that app, for all of
+// persons or for none. It counts once against the app's rate. Whether the app
+// may address them is for the caller to decide. A refusal is an *api.Problem.
+func (o *Outbox) FromApp(app string, persons []string, title, body string) error {
+	messages := make([]api.Message, len(persons))
+	for i, person := range persons {
+		m, err := api.MessageRequest{Person: person, Title: title, Summary: body, URL: "/#/open/" + app}.Message()
+		if err != nil {
+			return err
+		}
+		m.Source, m.Kind, m.Name = api.FromApp, api.MessageApp, app
+		messages[i] = o.own(m)
 	}
-	m, err := req.Message()
-	if err != nil {
-		return m, err
+	if err := o.apps.Take(app, "messages"); err != nil {
+		return err
 	}
-	m.Source, m.Kind, m.Name = api.FromApp, api.MessageApp, app
-	return o.post(m, &o.apps)
+	return o.post(messages...)
 }
 
 // FromDesk raises a message of `tailgate notify`.
@@ -67,19 +71,28 @@ func (o *Outbox) FromDesk(_ api.Caller, req api.MessageRequest) (api.Message, er
 	if err != nil {
 		return m, err
 	}
-	return o.post(m, &o.scripts)
-}
-
-func (o *Outbox) post(m api.Message, limiter *pace.Limiter) (api.Message, error) {
-	if err := limiter.Take(m.Name, "messages"); err != nil {
+	if err := o.scripts.Take("", "messages"); err != nil {
 		return m, err
 	}
+	m = o.own(m)
+	return m, o.post(m)
+}
+
+func (o *Outbox) own(m api.Message) api.Message {
 	m.ID, m.HostID = api.OwnedID(o.hostID, m.ID), o.hostID
-	if err := o.db.Write(o.Raise(m)...); err != nil {
-		return m, fmt.Errorf("saving a message: %w", err)
+	return m
+}
+
+func (o *Outbox) post(messages ...api.Message) error {
+	var statements []sqlite.Statement
+	for _, m := range messages {
+		statements = append(statements, o.Raise(m)...)
+	}
+	if err := o.db.Write(statements...); err != nil {
+		return fmt.Errorf("saving a message: %w", err)
 	}
 	o.Added()
-	return m, nil
+	return nil
 }
 
 // Raise returns what adds a message, for the transaction that does what it
@@ -100,9 +113,10 @@ func Settle(id string, outcome api.AskOutcome, by string) sqlite.Statement {
 		time.Now().UnixMicro(), outcome, by, id)
 }
 
-// Retract returns what drops the messages of a session.
+// Retract returns what blanks the messages of a session. Their rows stay: after the clock
+// has been set back, they are all that keeps a number from being used twice.
 func Retract(sessionID string) sqlite.Statement {
-	return sqlite.SQL(`DELETE FROM outbox WHERE session_id = ?`, sessionID)
+	return sqlite.SQL(`UPDATE outbox SET session_id = '', message = 'null' WHERE session_id = ?`, sessionID)
 }
 
 // Added wakes the watchers.
@@ -113,6 +127,6 @@ func (o *Outbox) Watch() *watch.Watcher[struct{}] { return o.added.Watch() }
 
 // After returns a page of the messages that follow number n.
 func (o *Outbox) After(n int64) ([]api.NumberedMessage, error) {
-	return sqlite.All(o.db, sqlite.SQL(`SELECT n, message FROM outbox WHERE n > ? AND relay = ? ORDER BY n LIMIT ?`, n, o.relay, PageSize),
+	return sqlite.All(o.db, sqlite.SQL(`SELECT n, message FROM outbox WHERE n > ? AND relay = ? AND message != 'null' ORDER BY n LIMIT ?`, n, o.relay, PageSize),
 		func(m *api.NumberedMessage) []any { return []any{&m.N, sqlite.JSON(&m.Message)} })
 }

@@ -29,22 +29,36 @@ func open(t *testing.T) *Outbox {
 
 func TestFloodingAppIsLimitedAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		o, news := open(t), api.MessageRequest{Title: "News", Person: " Partner"}
+		o, persons := open(t), []string{api.Owner, "partner"}
 		for range appBurst {
-			_, err := o.FromApp("flood", news)
-			must(t, err)
+			must(t, o.FromApp("flood", persons[:1], "News", ""))
 		}
-		if _, err := o.FromApp("flood", news); api.CodeOf(err) != api.RateLimited {
+		if err := o.FromApp("flood", persons, "News", ""); api.CodeOf(err) != api.RateLimited {
 			t.Errorf("past the burst: %v", err)
 		}
-		m, err := o.FromApp("chores", news)
-		if err != nil || m.URL != "/#/open/chores" || m.Source != api.FromApp || m.Name != "chores" || m.Person != "partner" || api.HostOf(m.ID) != "host" {
-			t.Errorf("another app: %+v, %v", m, err)
-		}
+		must(t, o.FromApp("chores", persons[1:], "News", ""))
 		time.Sleep(appInterval)
-		_, err = o.FromApp("flood", news)
-		must(t, err)
+		must(t, o.FromApp("flood", persons, "For all, at the price of one", ""))
+
+		page, err := o.After(0)
+		if err != nil || len(page) != appBurst+3 {
+			t.Fatalf("%d messages: %v", len(page), err)
+		}
+		if m := page[appBurst]; m.URL != "/#/open/chores" || m.Source != api.FromApp || m.Name != "chores" || m.Person != "partner" || api.HostOf(m.ID) != "host" {
+			t.Errorf("another app: %+v", m)
+		}
 	})
+}
+
+func TestNumbersRiseThoughTheClockIsSetBack(t *testing.T) {
+	o := open(t)
+	sent := time.Now().Add(time.Hour).UnixMicro()
+	must(t, o.db.Append(append(o.Raise(api.Message{ID: "early", SessionID: "deleted"}), sqlite.SQL(`UPDATE outbox SET n = ?`, sent))...))
+	must(t, o.db.Append(Retract("deleted"), Settle("early", api.AskExpired, "")))
+	must(t, o.db.Append(o.Raise(api.Message{ID: "late", SessionID: "kept"})...))
+	if page, err := o.After(0); err != nil || len(page) != 1 || page[0].ID != "late" || page[0].N <= sent {
+		t.Errorf("a relay that is at %d would get %+v: %v", sent, page, err)
+	}
 }
 
 func TestAppsCannotPushOutAnApproval(t *testing.T) {

@@ -28,9 +28,9 @@ type Session struct {
 	mu        sync.Mutex
 	state     state
 	viewers   map[Viewer]*subscription
-	running   bool              // whether a runner exists
-	dismissed bool              // whether its agent has been told to go
-	revoked   []string          // senders whose queued prompts could not be cancelled yet
+	running   bool     // whether a runner exists
+	dismissed bool     // whether its agent has been told to go
+	revoked   []string // senders whose queued prompts could not be cancelled yet
 	// turn ends when the latest turn does, or is told to. Both are nil before the first.
 	turn     context.Context
 	stopTurn context.CancelFunc
