@@ -19,12 +19,8 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/tunnel"
 )
 
-const (
-	// grantTimeout is how long a driver has to begin its answer.
-	grantTimeout = 5 * time.Minute
-	// partingTime is how long a client has to read that its grant has ended.
-	partingTime = 400 * time.Millisecond
-)
+// grantTimeout is how long a driver has to begin its answer.
+const grantTimeout = 5 * time.Minute
 
 func (r *Relay) grantRoutes() []httpx.Route {
 	return []httpx.Route{
@@ -108,7 +104,7 @@ func (r *Relay) serveGrant(w http.ResponseWriter, req *http.Request, from api.So
 			r.authority.Refused(caller, api.GrantRoutes, err)
 			return err
 		}
-		if strings.EqualFold(req.Header.Get("Upgrade"), "websocket") || req.Method == http.MethodConnect {
+		if httpx.IsWebSocket(req) || req.Method == http.MethodConnect {
 			return api.InvalidRequest.Errorf("A grant carries plain requests, and no WebSocket. Ask the owner for the browser driver.")
 		}
 		body, err := httpx.ReadBytes(w, req, httpx.MaxBody)
@@ -117,10 +113,7 @@ func (r *Relay) serveGrant(w http.ResponseWriter, req *http.Request, from api.So
 		}
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
-		defer whenEnded(life, func() {
-			cancel()
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(partingTime)) // frees a write that nobody reads
-		})()
+		defer httpx.EndWith(life, w, cancel)()
 
 		out := req.Clone(ctx)
 		out.URL = &url.URL{Scheme: "http", Host: desktopHost, RawQuery: req.URL.RawQuery, RawPath: api.GrantRoute(session) + path}
@@ -134,20 +127,6 @@ func (r *Relay) serveGrant(w http.ResponseWriter, req *http.Request, from api.So
 		}
 		return r.forwardGrant(w, out, caller, call)
 	})
-}
-
-// whenEnded is context.AfterFunc, with a stop that waits for f.
-func whenEnded(ctx context.Context, f func()) (stop func()) {
-	done := make(chan struct{})
-	unwatch := context.AfterFunc(ctx, func() {
-		defer close(done)
-		f()
-	})
-	return func() {
-		if !unwatch() {
-			<-done
-		}
-	}
 }
 
 // forwardGrant carries a request that has been let in to the desktop of the grant's app.
@@ -171,6 +150,7 @@ func (r *Relay) forwardGrant(w http.ResponseWriter, req *http.Request, caller ap
 		Transport: d.patient,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.Host, p.Out.URL.RawQuery = "", req.URL.RawQuery
+			httpx.SendOnce(p.Out.Header)
 			p.Out.Header.Set(api.CallerHeader, string(identity))
 			p.Out.Header.Set(api.GrantHeader, string(terms))
 		},
@@ -178,8 +158,8 @@ func (r *Relay) forwardGrant(w http.ResponseWriter, req *http.Request, caller ap
 		ErrorHandler:   func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
 		ErrorLog:       slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
 	}
-	w.Header()["Content-Type"] = nil // one that the app left out is not guessed
-	proxy.ServeHTTP(w, req)
+	httpx.LeaveUntyped(w)
+	proxy.ServeHTTP(httpx.FinalOnly{ResponseWriter: w}, req)
 	switch {
 	case failure == nil || api.CodeOf(failure) != "":
 		return failure

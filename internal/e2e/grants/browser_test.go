@@ -112,9 +112,7 @@ func TestAgentOnAnotherNodeFillsInAForm(t *testing.T) {
 	if names := bridged.toolNames(); names != browserTools {
 		t.Errorf("with no driver, the tools are %s", names)
 	}
-	log := m.Run("grant", "log", g.ID)
-	t.Log(log)
-	contains(t, log, `type "Zoë" into textbox "Name": ok`, `type [hidden] into textbox "Secret word": ok`, "press a character", `click button "Join": ok`, "!hunter")
+	contains(t, m.Run("grant", "log", g.ID), `type "Zoë" into textbox "Name": ok`, `type [hidden] into textbox "Secret word": ok`, "press a character", `click button "Join": ok`, "!hunter")
 }
 
 func TestBrowserIsRestartedAndReaped(t *testing.T) {

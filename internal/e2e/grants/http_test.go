@@ -53,6 +53,7 @@ func TestHTTPDriver(t *testing.T) {
 	for _, method := range []string{"POST", "PUT", "PATCH", "DELETE", "OPTIONS"} {
 		reader.Refused(api.Forbidden, method+" /x", nil)
 	}
+	reader.Refused(api.Forbidden, "GET /x", "a body")
 	reader.Header = http.Header{"X-Http-Method-Override": {"DELETE"}}
 	if reader.Refused(api.Forbidden, "GET /x", nil); s.hits.Load() != before {
 		t.Error("a write reached the app")

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/folder"
@@ -17,9 +15,6 @@ import (
 
 // ownPrefix begins the paths that the relay keeps for itself on every app's origin.
 const ownPrefix = "/.tailgate/"
-
-// lastWords is how long a visit that has been cut off gets to say so.
-const lastWords = 500 * time.Millisecond
 
 const (
 	unframed = "frame-ancestors 'self'"
@@ -83,8 +78,8 @@ func (v *visit) serve() error {
 	defer leave()
 	ctx, cancel := context.WithCancel(v.r.Context())
 	defer cancel()
-	defer v.endWith(life, cancel)()
-	defer v.endWith(v.app.Life(v.caller.Person), cancel)()
+	defer httpx.EndWith(life, v.w, cancel)()
+	defer httpx.EndWith(v.app.Life(v.caller.Person), v.w, cancel)()
 	v.r = v.r.WithContext(ctx)
 
 	switch path, card := v.r.URL.Path, v.app.Card; {
@@ -99,24 +94,6 @@ func (v *visit) serve() error {
 		return nil
 	}
 	return v.forward()
-}
-
-// endWith cancels the visit when life ends, and soon stops waiting for a client
-// that has stalled. The visit must not end before unwatch has returned.
-func (v *visit) endWith(life context.Context, cancel context.CancelFunc) (unwatch func()) {
-	var ending sync.WaitGroup
-	ending.Add(1)
-	stop := context.AfterFunc(life, func() {
-		defer ending.Done()
-		cancel()
-		client, deadline := http.NewResponseController(v.w), time.Now().Add(lastWords)
-		_, _ = client.SetReadDeadline(deadline), client.SetWriteDeadline(deadline) // they fail once it has left
-	})
-	return func() {
-		if !stop() {
-			ending.Wait()
-		}
-	}
 }
 
 // checkSite refuses what a page on another origin can make a browser send.
@@ -161,7 +138,7 @@ func (v *visit) admit() (life context.Context, err error) {
 		return nil, api.NotFound.Errorf("There is no app here now. See the Apps tab, or `tailgate app list`.")
 	case !v.caller.UsesApp(v.app.HostID, *v.app.Card):
 		return nil, api.Forbidden.Errorf("This app is not shared with you. Ask its owner.")
-	case readOnly && !proxy.IsPlainRead(v.r): // a server may take a body that it does not expect for a request
+	case readOnly && !httpx.IsPlainRead(v.r): // a server may take a body that it does not expect for a request
 		return nil, api.Forbidden.Errorf("This link lets you look at the app, and not change anything. Ask for one with the role drive.")
 	}
 	return life, nil

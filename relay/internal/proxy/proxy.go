@@ -84,27 +84,6 @@ func (c readsDecide) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// finalOnly drops a server's interim answers, which nothing has tidied.
-// net/http says 100 Continue itself, once the upload is read.
-type finalOnly struct{ http.ResponseWriter }
-
-func (w finalOnly) WriteHeader(status int) {
-	if status >= http.StatusOK {
-		w.ResponseWriter.WriteHeader(status)
-	}
-}
-
-func (w finalOnly) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-// isWebSocket reports whether a request opens one. No other upgrade is passed
-// on: after one to h2c, say, the caller would write its own headers to the app.
-func isWebSocket(r *http.Request) bool {
-	return strings.EqualFold(r.Header.Get("Upgrade"), "websocket")
-}
-
-// leaveUntyped keeps net/http from guessing a Content-Type that the app left out.
-func leaveUntyped(w http.ResponseWriter) { w.Header()["Content-Type"] = nil }
-
 // Close closes the connections that are not in use.
 func (b *Backend) Close() {
 	b.idle.closeAll()
@@ -122,10 +101,10 @@ type Visit struct {
 
 // Serve streams a request, which it may change, and its answer. After an error, nothing has been written.
 func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
-	if !isWebSocket(r) {
+	if !httpx.IsWebSocket(r) {
 		delete(r.Header, "Upgrade")
 	}
-	if IsPlainRead(r) {
+	if httpx.IsPlainRead(r) {
 		return b.serveRead(w, r, v)
 	}
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
@@ -145,7 +124,7 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failur
 				// The proxy would not notice the end while it waits on a client that has stopped reading.
 				unwatch = context.AfterFunc(r.Context(), func() { _ = httpx.Conn(r).Close() })
 			}
-			leaveUntyped(w)
+			httpx.LeaveUntyped(w)
 			b.tidy(resp.Header, r.Header["Cookie"], v)
 			return v.Answered(resp)
 		},
@@ -154,7 +133,7 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failur
 		BufferPool:    &buffers,
 		ErrorLog:      b.log,
 	}
-	proxy.ServeHTTP(finalOnly{w}, r)
+	proxy.ServeHTTP(httpx.FinalOnly{ResponseWriter: w}, r)
 	return failure
 }
 

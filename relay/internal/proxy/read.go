@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 )
 
 // A plain GET or HEAD, which is nearly all of an app's traffic, is proxied on
@@ -19,11 +21,6 @@ import (
 
 // maxInterim is how many 1xx answers may come before the real one.
 const maxInterim = 8
-
-// IsPlainRead reports whether a request is a GET or HEAD, with no body or WebSocket.
-func IsPlainRead(r *http.Request) bool {
-	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength == 0 && !isWebSocket(r)
-}
 
 func (b *Backend) serveRead(w http.ResponseWriter, r *http.Request, v Visit) error {
 	cookies := r.Header["Cookie"]
@@ -64,7 +61,7 @@ func (b *Backend) serveRead(w http.ResponseWriter, r *http.Request, v Visit) err
 	if err := v.Answered(resp); err != nil {
 		return err
 	}
-	leaveUntyped(w)
+	httpx.LeaveUntyped(w)
 	maps.Copy(w.Header(), resp.Header)
 	w.WriteHeader(resp.StatusCode)
 	c.client = w

@@ -60,7 +60,10 @@ func (g *grant) await(ctx context.Context) (driver.Driver, error) {
 	answer := make(chan offer, 1)
 	select {
 	case g.wanted <- answer:
-		o := <-answer
+	case <-ctx.Done():
+	}
+	select {
+	case o := <-answer:
 		return o.driver, o.err
 	case <-ctx.Done():
 		return nil, errEnded
@@ -144,7 +147,7 @@ func (g *grant) supervise(first chan<- offer) {
 
 // offer gives each request the same answer, until the grant ends or until is ready.
 func (g *grant) offer(o offer, until <-chan struct{}) {
-	for len(until) == 0 {
+	for len(until) == 0 { // or a request could be given a driver that is known to have exited
 		select {
 		case answer := <-g.wanted:
 			answer <- o
@@ -187,7 +190,10 @@ func (g *grant) load(in driver.Input, onExit func()) (driver.Driver, error) {
 
 func (g *grant) start(d driver.Driver, in driver.Input) error {
 	card, err := g.app.card()
-	if err = errors.Join(err, os.MkdirAll(in.StateDir, 0o700), os.MkdirAll(in.ClaimDir, 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(in.StateDir, 0o700), os.MkdirAll(in.ClaimDir, 0o700)); err != nil {
 		return err
 	}
 	err = contained(g.life, startTimeout, func(ctx context.Context) error {

@@ -49,7 +49,7 @@ func (t *appTransport) card() (api.AppCard, error) {
 func (t *appTransport) RoundTrip(in *http.Request) (*http.Response, error) {
 	card, err := t.card()
 	if err == nil && t.readOnly && !isRead(in) {
-		err = api.Forbidden.Errorf("This grant is read-only: it allows GET and HEAD alone.")
+		err = api.Forbidden.Errorf("This grant is read-only: it allows GET and HEAD alone, with no body.")
 	}
 	if err != nil {
 		if in.Body != nil {
@@ -63,6 +63,9 @@ func (t *appTransport) RoundTrip(in *http.Request) (*http.Response, error) {
 	out.URL = &url.URL{Scheme: "http", Host: server.Host, Path: in.URL.Path, RawPath: in.URL.RawPath, RawQuery: in.URL.RawQuery}
 	out.Host, out.RequestURI = server.Host, ""
 	t.disguise(out.Header, server)
+	if httpx.SendOnce(out.Header); !httpx.IsWebSocket(in) {
+		out.Header.Del("Upgrade")
+	}
 
 	resp, err := t.to(backend).RoundTrip(out)
 	if err != nil {
@@ -85,11 +88,11 @@ func (t *appTransport) RoundTrip(in *http.Request) (*http.Response, error) {
 // isRead also turns away the headers by which many frameworks let a GET stand for another method.
 func isRead(r *http.Request) bool {
 	for name := range r.Header {
-		if name = strings.ToLower(strings.ReplaceAll(name, "_", "-")); name == "upgrade" || name == "x-http-method" || strings.HasSuffix(name, "method-override") {
+		if name = strings.ToLower(strings.ReplaceAll(name, "_", "-")); name == "x-http-method" || strings.HasSuffix(name, "method-override") {
 			return false
 		}
 	}
-	return r.Method == http.MethodGet || r.Method == http.MethodHead
+	return httpx.IsPlainRead(r)
 }
 
 func (t *appTransport) disguise(header http.Header, server *url.URL) {

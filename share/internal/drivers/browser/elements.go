@@ -52,7 +52,7 @@ type verdict struct {
 
 var errStale = errors.New("that ref is not on the page; take a new snapshot")
 
-// on runs a script with an element as this. Until then the element's label is the log's detail.
+// on runs a script with an element as this, and makes the element's label the log's detail.
 func (t *tab) on(ctx context.Context, ref string, detail *string, script string, args ...any) (*element, verdict, error) {
 	t.mu.Lock()
 	e := t.refs.byName[strings.ToLower(strings.TrimPrefix(strings.Trim(ref, "[] "), "ref="))]

@@ -21,6 +21,8 @@ import (
 const (
 	callTimeout = 30 * time.Second
 	maxSecrets  = 100
+	// minSecret keeps a password of one letter from blotting out the whole log.
+	minSecret = 4
 )
 
 // errArguments stands for a parser's error in the log, since that repeats the arguments.
@@ -122,8 +124,10 @@ func (ts *tools) run(ctx context.Context, name string, args json.RawMessage, det
 	defer cancel()
 	defer context.AfterFunc(ts.tab.life, cancel)()
 	result, err := handle(ctx, args, detail)
-	if errors.Is(err, context.Canceled) {
-		kit.AwaitExit(ctx, ts.tab.life.Done())
+	select {
+	case <-ts.tab.browser.LostConnection:
+		ts.tab.end() // now, so that the next call waits for the restart and does not fail too
+	default:
 	}
 	switch {
 	case err == nil:
@@ -158,9 +162,6 @@ func (ts *tools) withoutSecrets(s string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(s)
 }
-
-// minSecret keeps a password of one letter from blotting out the whole log.
-const minSecret = 4
 
 func (j *journal) serve(_ context.Context, args browsing.LogArgs, _ *string) (string, error) {
 	return j.read(args.Clear), nil

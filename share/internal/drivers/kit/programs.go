@@ -1,11 +1,9 @@
 package kit
 
 import (
-	"context"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 )
 
 // Find returns the first of some programs that is installed, going by the PATH in env.
@@ -30,14 +28,4 @@ func Find(env []string, programs ...string) (path string, found bool) {
 		}
 	}
 	return "", false
-}
-
-// AwaitExit gives the exit that may be behind a failed call a moment to be
-// noticed, so that the next call waits for the restart and does not fail too.
-func AwaitExit(ctx context.Context, exited <-chan struct{}) {
-	select {
-	case <-exited:
-	case <-ctx.Done():
-	case <-time.After(100 * time.Millisecond):
-	}
 }

@@ -91,7 +91,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodConnect:
 		d.tunnel(w, r)
 	default:
-		w.Header()["Content-Type"] = nil // one that the app left out is not guessed
+		httpx.LeaveUntyped(w)
 		app.ServeHTTP(w, r)
 	}
 }

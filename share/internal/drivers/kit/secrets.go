@@ -10,7 +10,7 @@ import (
 const Hidden = "[hidden]"
 
 var (
-	secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|auth|api.?key|one-time|cc-|cvc|cvv|(^|[^a-z])(pw|pin|otp|key)([^a-z]|$)`)
+	secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|credential|auth($|[^o]|ori[sz])|api.?key|one-time|cc-|cvc|cvv|(^|[^a-z])(pw|pin|otp|key)([^a-z]|$)`)
 	parameter  = regexp.MustCompile(`[?&;#][^?&;#=]*=[^&#]*`)
 )
 

@@ -30,7 +30,9 @@ const (
 	// urlVariable tells the program where the app is.
 	urlVariable = "TAILGATE_APP_URL"
 	callTimeout = 4 * time.Minute // under the relay's own
-	maxMessage  = 16 << 20
+	// exitNotice is how long an exit that is behind a failed call may take to be seen.
+	exitNotice = 100 * time.Millisecond
+	maxMessage = 16 << 20
 	// protocol is the newest that mcpx can pass on.
 	protocol = "2025-11-25"
 )
@@ -167,7 +169,10 @@ func (p *program) Call(ctx context.Context, name string, raw json.RawMessage) (*
 	defer cancel()
 	result, err := p.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
 	if err != nil {
-		kit.AwaitExit(ctx, p.exited)
+		select { // so that the next call waits for the restart, and does not fail too
+		case <-p.exited:
+		case <-time.After(exitNotice):
+		}
 		return nil, fmt.Errorf("the program gave no result: %w", err)
 	}
 	if !result.IsError {

@@ -47,8 +47,8 @@ func (t tool) Serve(_ context.Context, app driver.App) (http.Handler, error) {
 			t.record(action)
 			httpx.WriteProblem(w, problem)
 		}
-		w.Header()["Content-Type"] = nil // one that the app left out is not guessed
-		proxy.ServeHTTP(w, r)
+		httpx.LeaveUntyped(w)
+		proxy.ServeHTTP(httpx.FinalOnly{ResponseWriter: w}, r)
 	}), nil
 }
 
