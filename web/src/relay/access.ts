@@ -21,7 +21,7 @@ import type { FeedEvent } from "./feed";
 
 const meKey = "me";
 const seenKey = "devices:seen";
-const collections = { device: "devices", guest: "links", token: "tokens" };
+const collections = { device: "devices", guest: "links", token: "tokens", grant: "grants" };
 
 export interface LinkRequest extends LinkTarget {
   role: Role;
@@ -115,11 +115,11 @@ export class Access {
     this.saved.set(meKey, me);
     this.me.set(me);
 
-    const names = me.manager ? ["devices", "links", "tokens"] : hasSessions(me) ? ["links"] : [];
+    const names = me.manager ? ["devices", "links", "tokens", "grants"] : hasSessions(me) ? ["links"] : [];
     const answers = await Promise.all(names.map((name) => this.client.get<Lists>(`/v1/${name}`)));
     signal.throwIfAborted();
-    const { devices, recovery_codes, links, tokens }: Lists = Object.assign({}, ...answers);
-    const listed = [devices, recovery_codes, links, tokens].flatMap((list) => list ?? []);
+    const { devices, recovery_codes, links, tokens, grants }: Lists = Object.assign({}, ...answers);
+    const listed = [devices, recovery_codes, links, tokens, grants].flatMap((list) => list ?? []);
     this.#overtakers = undefined;
     this.#show(overtakers.reduce(applyCredential, listed));
     this.stop();
@@ -143,7 +143,7 @@ export class Access {
   }
 }
 
-type Lists = Partial<Record<"devices" | "recovery_codes" | "links" | "tokens", Credential[]>>;
+type Lists = Partial<Record<"devices" | "recovery_codes" | "links" | "tokens" | "grants", Credential[]>>;
 
 export function hasSessions({ scopes }: Me): boolean {
   return scopes.some((scope) => scope.startsWith("sessions:"));

@@ -55,11 +55,22 @@ export interface ApiToken extends Issued {
   kind: "token";
 }
 
+/** Lets a remote agent drive one app. */
+export interface Grant extends Issued {
+  kind: "grant";
+  app: string;
+  driver: string;
+  read_only?: boolean;
+  /** The only tailnet node that it works from. */
+  node?: string;
+  expires_at: string;
+}
+
 export interface RecoveryCode extends Issued {
   kind: "code";
 }
 
-export type Revocable = PairedDevice | GuestLink | ApiToken;
+export type Revocable = PairedDevice | GuestLink | ApiToken | Grant;
 export type Credential = Revocable | RecoveryCode;
 
 export interface CredentialEvent {

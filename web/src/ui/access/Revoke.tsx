@@ -13,6 +13,7 @@ const consequences = {
   device: "It loses access at once, and what it has sent that has not started is cancelled.",
   guest: "The link stops working at once, also for anyone who has it open.",
   token: "Scripts and editors that use it are refused at once.",
+  grant: "The agent is refused at once, and whatever runs for it is ended.",
 };
 
 export function Revoke({ credential }: { credential: Revocable }) {

@@ -46,6 +46,8 @@ export function mention(credential: Credential): string {
       return "guest link";
     case "token":
       return credential.name || "API token";
+    case "grant":
+      return credential.name;
     default:
       return "recovery code";
   }

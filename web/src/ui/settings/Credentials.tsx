@@ -58,6 +58,14 @@ export function Credentials({ manager }: { manager: boolean }) {
         ))}
       </List>
       {links}
+      <List title="Grants" none="None. `tailgate grant create` lets an agent on another computer drive one app.">
+        {ofKind(credentials, "grant").map((grant) => (
+          <Row key={grant.id} title={`The app ${grant.app}`} action={<Revoke credential={grant} />}>
+            <p>{line(`${grant.driver} driver`, grant.read_only && "read-only", grant.node && `from ${grant.node}`)}</p>
+            <p>{line(lastUse(grant), `until ${deadline(grant.expires_at)}`)}</p>
+          </Row>
+        ))}
+      </List>
       <List title="API tokens" none="None. `tailgate token create` makes one for a script.">
         {ofKind(credentials, "token").map((token) => (
           <Row key={token.id} title={mention(token)} action={<Revoke credential={token} />}>
