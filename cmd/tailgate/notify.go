@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,6 +31,9 @@ func (a *app) notify() *cobra.Command {
 				body, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 2*api.MaxMessageText+1)) // room for CRLF, and to be refused
 				if err != nil {
 					return fmt.Errorf("reading the body: %w", err)
+				}
+				if slices.Contains(body, 0) {
+					return errors.New("the body is binary or UTF-16; send it as UTF-8 text")
 				}
 				req.Body = strings.TrimPrefix(string(body), "\uFEFF")
 			}

@@ -194,6 +194,11 @@ func TestPostingAndPaging(t *testing.T) {
 		t.Errorf("kept %.300v", kept)
 	}
 
+	utf16 := m.Command(t.Context(), "notify", "x", "--body", "-")
+	utf16.Stdin = strings.NewReader("\xff\xfeh\x00i\x00")
+	if said, err := utf16.CombinedOutput(); err == nil || !strings.Contains(string(said), "UTF-16") {
+		t.Errorf("a body in UTF-16: %s, %v", said, err)
+	}
 	m.Fails("needs a title", "notify", " ")
 	m.Fails("128 KiB", "notify", strings.Repeat("<", 100<<10), "--body", strings.Repeat("<", 100<<10))
 	m.Fails("in quotes", "notify", "two", "words")

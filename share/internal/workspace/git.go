@@ -147,14 +147,14 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, time.Time{}, info.ModTime())) //nolint:gosec // to is in our own folder.
+	return errors.Join(os.WriteFile(to, content, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
 // run returns what git prints, cut at maxOutput.
 func (r *repository) run(ctx context.Context, input []byte, args ...string) (out []byte, err error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := exec.CommandContext(running, "git", args...) //nolint:gosec // Paths come after --, and as literals.
+	cmd := exec.CommandContext(running, "git", args...)
 	var complaint bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, r.env, bytes.NewReader(input), &complaint, time.Second
 	stdout, err := cmd.StdoutPipe()
