@@ -35,25 +35,31 @@ func newTourist(t *testing.T) tourist {
 }
 
 // inspect waits for a text, and checks that screen with axe-core in both themes, and for overflow at every size.
+// A name that ends in "-beside" has both panes checked by axe-core too.
 func (p tourist) inspect(name, text string) {
 	p.t.Helper()
 	p.WaitText(text)
 	if !browser.Eval[bool](p.Browser, `"inspect" in window`) {
 		browser.Eval[bool](p.Browser, p.inspector+"true")
 	}
+	const (
+		layout = `inspect.overflows()`
+		colour = `inspect.barriers(["color-contrast", "link-in-text-block"])` // the only rules that a theme can break
+		all    = `(async () => [...await inspect.overflows(), ...await inspect.barriers()])()`
+	)
+	wide := layout
+	if strings.HasSuffix(name, "-beside") {
+		wide = all
+	}
 	for _, view := range []struct {
 		name, theme, check string
 		screen             browser.Screen
 	}{
-		{"small", "light", `inspect.overflows()`, browser.SmallPhone},
-		{"wide", "light", `inspect.overflows()`, browser.Laptop},
-		// Only these rules depend on colour.
-		{"dark", "dark", `inspect.barriers(["color-contrast", "link-in-text-block"])`, browser.Phone},
-		{"light", "light", `(async () => [...await inspect.overflows(), ...await inspect.barriers()])()`, browser.Phone},
+		{"small", "light", layout, browser.SmallPhone},
+		{"wide", "light", wide, browser.Laptop},
+		{"dark", "dark", colour, browser.Phone},
+		{"light", "light", all, browser.Phone},
 	} {
-		if view.name == "wide" && strings.HasSuffix(name, "-beside") {
-			view.check = `(async () => [...await inspect.overflows(), ...await inspect.barriers()])()`
-		}
 		if *screenshots != "" {
 			view.screen.Density = 2
 		}
@@ -123,7 +129,9 @@ func TestEveryScreenOfASession(t *testing.T) {
 	p.Tap("Close")
 	p.Tap("Session options")
 	p.inspect("options", "Delete session")
-	p.Tap("Close")
+	p.Tap("Delete session")
+	p.inspect("delete", "Delete this session?")
+	p.Tap("Keep")
 	p.Tap("Share")
 	p.inspect("share", "Create link")
 	p.Tap("Create link")
@@ -134,10 +142,16 @@ func TestEveryScreenOfASession(t *testing.T) {
 	p.inspect("changes", "not committed")
 	p.Tap("Files")
 	p.inspect("files", "README.md")
+	p.Tap("README.md")
+	p.inspect("file", "# Shop")
+	p.Tap("Back")
 	p.Tap("Changes")
 	p.Tap("cart.ts")
 	p.WaitFor(`document.querySelector(".line .hljs-keyword")`)
-	p.inspect("diff", "Tap a line")
+	p.check(`document.querySelectorAll(".diff-added")[1].click() ?? true`)
+	p.WaitFor(`document.activeElement.value?.startsWith("src/cart.ts")`)
+	p.Insert("Round down, so that we never give away more than the coupon says.")
+	p.inspect("diff", "isEmpty")
 	p.visit(cart)
 	p.send("Commit it")
 	p.inspect("approval", "git commit")
@@ -146,6 +160,11 @@ func TestEveryScreenOfASession(t *testing.T) {
 	p.send("Follow the system's setting by default")
 	p.WaitText("Also watching")
 	p.inspect("running", "Queued")
+	p.Tap("Edit")
+	p.inspect("edit-queued", "Edit queued message")
+	p.Tap("Close")
+	p.Type("Message", "@cart")
+	p.inspect("mentions", "cart.test.ts")
 	p.Type("Message", "/")
 	p.inspect("commands", "Review the changes")
 	p.visit("#/sessions/" + p.begin("ask: form").ID)
@@ -158,6 +177,13 @@ func TestEveryOtherScreen(t *testing.T) {
 	p := newTourist(t)
 	p.Open(p.desk.URL)
 	p.inspect("pair", "Pair this device")
+	p.Tap("Scan the QR code")
+	p.inspect("scanner", "Scan the code")
+	p.Tap("Close")
+	p.check(`Object.defineProperty(navigator, "userAgent", {value: "iPhone", configurable: true}) && true`)
+	p.visit("#pair=" + p.desk.Code().Code)
+	p.inspect("iphone", "Add to Home Screen")
+	p.Open("about:blank")
 	p.Open(p.desk.Code().URL)
 	p.inspect("home-empty", "No sessions yet")
 	p.Tap("Apps")
@@ -178,9 +204,11 @@ func TestEveryOtherScreen(t *testing.T) {
 	p.Tap("Pair another device")
 	p.inspect("pair-another", "Only the relay’s own computer")
 	p.Tap("Close")
+	p.Tap("Unpair this device")
+	p.inspect("unpair", "Unpair this device?")
+	p.Tap("Close")
 	p.Resize(browser.Laptop)
 	p.Tap("Keys")
-	p.WaitText("Keyboard shortcuts")
 	p.inspect("shortcuts-beside", "Keyboard shortcuts")
 	p.Tap("Close")
 
@@ -191,11 +219,17 @@ func TestEveryOtherScreen(t *testing.T) {
 	p.visit("#/sessions/" + p.desk.HostID + ".none")
 	p.inspect("gone", "no longer shared")
 
-	p.visit("#guest=" + rig.Secret(p.desk.Link(failed.ID, "--role", "drive")))
+	p.visit("#/open/none")
+	p.inspect("no-app", "Can’t open none")
+
+	link := p.desk.Link(failed.ID, "--role", "drive")
+	p.visit("#guest=" + rig.Secret(link))
 	p.inspect("guest-door", "Your name")
 	p.Type("Your name", "Guest")
 	p.Tap("Open session")
 	p.inspect("guest", "link ends")
+	p.desk.Run("link", "revoke", link.ID)
+	p.inspect("guest-ended", "This link was revoked")
 
 	p.visit("#/sessions/" + failed.ID)
 	p.inspect("failed", "Send again")
@@ -205,4 +239,8 @@ func TestEveryOtherScreen(t *testing.T) {
 	p.visit("#/sessions/" + p.desk.HostID + ".never-seen")
 	p.WaitFor(`document.querySelector(".detail-pane .empty")`)
 	p.inspect("unreachable", "Can’t reach the relay")
+	p.desk.Up()
+	p.visit("#/sessions/" + hard.ID)
+	p.Reload()
+	p.inspect("cut-off", "This turn was cut off")
 }

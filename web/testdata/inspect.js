@@ -5,6 +5,7 @@ window.inspect = {
     for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame);
     for (const animation of document.getAnimations()) {
       if (Number.isFinite(animation.effect.getComputedTiming().endTime)) animation.finish();
+      else animation.pause(); // a spinner would keep the browser drawing
     }
     return true;
   },

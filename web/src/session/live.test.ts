@@ -103,3 +103,16 @@ test("old turns are let go whole, and come back whole", async (t) => {
   await session.loadOlder();
   assert.equal(first(), 650);
 });
+
+test("a reader who scrolled up keeps their rows, though pages went by unseen", async (t) => {
+  const page = (...ids) => ({ messages: ids.map((row_id) => ({ row_id })), has_older: true });
+  const { session, sockets, answer } = await follow(t);
+  await answer({ result: snapshot(page(2, 3, 4)) });
+  session.beingRead = true;
+  session.resync();
+  await settle();
+  await answer({ result: snapshot(page(7, 8)) });
+  sockets[1].receive({ id: 2, result: page(4, 5, 6) });
+  await settle();
+  assert.deepEqual(session.state.value.messages, page(2, 3, 4, 5, 6, 7, 8).messages);
+});

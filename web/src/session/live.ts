@@ -5,7 +5,7 @@ import type { Outbox } from "./outbox";
 import { isRefusal, Refusal, RpcSocket } from "./rpc";
 import { applyEvent, fromSnapshot, hasSubmission, type SessionState, withOlder } from "./state";
 import { startsTurn } from "./transcript";
-import type { Call, Mutation, PendingPrompt, Viewer, WireEvent } from "./wire";
+import type { Call, Mutation, PendingPrompt, Snapshot, Viewer, WireEvent } from "./wire";
 
 export interface SessionLink {
   up: boolean;
@@ -25,6 +25,9 @@ export class LiveSession {
   readonly link = new Store<SessionLink>({ up: false });
   /** Who else has it open. */
   readonly company = new Store<Viewer[]>([]);
+
+  /** Set while a reader is scrolled up, whose rows a new snapshot must not take away. */
+  beingRead = false;
 
   readonly #connection = new Reconnector(
     (signal, established) => this.#follow(signal, established),
@@ -107,7 +110,7 @@ export class LiveSession {
       // The snapshot accounts for all that was accepted before it, even what has left its page.
       const accepted = this.outbox.of(this.id).filter(({ place }) => place?.at === "desktop");
       const snapshot = await socket.call("session.resume", { session_id: this.id });
-      this.#show(fromSnapshot(snapshot, this.state.value));
+      this.#show(fromSnapshot(await this.#reachBack(socket, snapshot), this.state.value));
       for (const entry of accepted) this.outbox.remove(entry.id);
 
       const overtakers = early;
@@ -125,6 +128,20 @@ export class LiveSession {
       if (!signal.aborted) this.company.set([]);
       socket.close();
     }
+  }
+
+  /** Adds pages to a snapshot until it joins on to the rows that are being read. */
+  async #reachBack(socket: RpcSocket, snapshot: Snapshot): Promise<Snapshot> {
+    const known = this.state.value?.messages.at(-1)?.row_id ?? Number.POSITIVE_INFINITY;
+    let { messages, has_older } = snapshot;
+    for (let pages = 0; this.beingRead && has_older && pages < maxPagesAtOnce; pages++) {
+      const before = messages[0]?.row_id ?? 0;
+      if (before <= known) break;
+      const page = await socket.call("session.history", { session_id: this.id, before });
+      messages = [...page.messages, ...messages];
+      has_older = page.has_older;
+    }
+    return { ...snapshot, messages, has_older };
   }
 
   /**

@@ -65,9 +65,11 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
         {open && route.screen === "ask" && <Ask key={route.prompt} id={route.id} prompt={route.prompt} />}
         {open && route.screen === "project" && <Project key={route.id} {...route} />}
         {open && route.screen === "new" && <NewSession />}
-        {!open && sessions.length > 0 && (
+        {!open && withSessions && (
           <Empty icon="sessions" title="No session open">
-            <p>Pick one from the list, or start a new one.</p>
+            <p>
+              {sessions.length > 0 ? "Pick one from the list, or start a new one." : "Start one, and it opens here."}
+            </p>
           </Empty>
         )}
       </div>

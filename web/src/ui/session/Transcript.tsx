@@ -27,6 +27,7 @@ export function Transcript({ session, state }: { session: LiveSession; state: Se
     if (nearTop && !following && !older.busy) void loadOlder();
   }, [nearTop, following, firstLine]);
   useEffect(() => {
+    session.beingRead = !following;
     if (following && shown[0]) session.forgetBefore(shown[0].at);
   }, [following, shown[0]?.at]);
   // The newest page can fold into little more than an answer, without the prompt that it answers.

@@ -1,9 +1,10 @@
 // Markdown becomes elements from a fixed list, and never a string of HTML. There is therefore nothing to
 // sanitise: whatever an agent writes that is not on the list is shown as the text that it is.
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { decodeEntities } from "../../lib/entities";
+import { relex } from "../../lib/lex";
 import { safeLink } from "../../lib/link";
 import { CodeBlock } from "./CodeBlock";
 
@@ -15,27 +16,6 @@ export function Markdown({ text }: { text: string }) {
       {last.current?.map((token) => <Block token={token} />) ?? <p class="verbatim">{text}</p>}
     </div>
   );
-}
-
-/** Text up to this long is lexed whole each time, which also finds what its links refer to. */
-const shortText = 8000;
-
-/** Lexes a text that may have grown. What is added can change only the last blocks, so the others are kept. */
-function relex(text: string, earlier: Token[] = []): Token[] | undefined {
-  const settled = text.length > shortText ? earlier.slice(0, -3) : [];
-  const start = settled.map(({ raw }) => raw).join("");
-  if (!text.startsWith(start)) return lex(text);
-  const rest = lex(text.slice(start.length));
-  return rest && [...settled, ...rest];
-}
-
-/** Returns undefined for text that nests deeper than the lexer's stack. */
-function lex(text: string): Token[] | undefined {
-  try {
-    return Lexer.lex(text, { gfm: true, breaks: true });
-  } catch {
-    return undefined;
-  }
 }
 
 /** While a reply streams, only its last block changes. */
