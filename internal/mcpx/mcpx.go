@@ -45,7 +45,7 @@ func Server(tools Tools) *mcp.Server {
 			}
 			switch req := req.(type) {
 			case *mcp.ListToolsRequest:
-				return &mcp.ListToolsResult{Tools: append([]*mcp.Tool{}, tools.List(ctx)...)}, nil
+				return &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: "private"}, Tools: append([]*mcp.Tool{}, tools.List(ctx)...)}, nil
 			case *mcp.CallToolRequest:
 				result, err := tools.Call(ctx, req.Params.Name, req.Params.Arguments)
 				if err != nil {
@@ -93,6 +93,9 @@ func (s Spec[Args]) Tool() *mcp.Tool {
 	schema, err := jsonschema.For[Args](nil)
 	if err != nil {
 		panic(err) // Args has a field that JSON cannot hold
+	}
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{} // some models' APIs refuse a tool without
 	}
 	return &mcp.Tool{Name: s.Name, Description: s.Description, InputSchema: schema}
 }

@@ -4,12 +4,14 @@ package grants
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
@@ -40,7 +42,9 @@ func BenchmarkToolCall(b *testing.B) {
 	}{
 		{"click", args{"ref": refOf(b, page, `button "Count 0"`)}, func() error { return chromedp.Do(ctx, chromedp.Click(chromedp.CSS("body > button"))) }},
 		{"type", args{"ref": refOf(b, page, `textbox "Name"`), "text": "Sam"}, func() error {
-			return chromedp.Do(ctx, chromedp.SetValue(chromedp.CSS("[name=name]"), ""), chromedp.SendKeys(chromedp.CSS("[name=name]"), "Sam"))
+			return errors.Join(chromedp.Do(ctx, chromedp.Focus(chromedp.CSS("[name=name]"))),
+				failure(chromedp.Run(ctx, chromedp.Evaluate[bool](`document.execCommand("selectAll")`))),
+				failure(chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: "Sam"})))
 		}},
 		{"snapshot", nil, func() error {
 			return failure(chromedp.Call(ctx, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{}))

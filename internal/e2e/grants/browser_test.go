@@ -88,7 +88,7 @@ func TestAgentOnAnotherNodeFillsInAForm(t *testing.T) {
 	plain.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
 	for request, want := range map[string]string{
 		`"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"clientInfo":{"name":"turnloop","version":"0.1.0"}}`: `"2025-06-18"`,
-		`"tools/list","params":{}`: `"wait_for"`, `"tools/call","params":{"name":"snapshot","arguments":{}}`: "Welcome",
+		`"tools/list","params":{}`: `"properties":{}`, `"tools/call","params":{"name":"snapshot","arguments":{}}`: "Welcome",
 	} {
 		answer, body := plain.Fetch("POST /mcp/message", `{"jsonrpc":"2.0","id":7,"method":`+request+`}`)
 		contains(t, answer.Header.Get("Content-Type")+body, `application/json{"jsonrpc":"2.0","id":7,"result"`, want)

@@ -52,7 +52,7 @@ func newShop(t testing.TB) *shop {
 		s.hits.Add(1)
 		switch r.URL.Path {
 		case "/":
-			io.WriteString(w, signUp)
+			fmt.Fprint(w, signUp)
 		case "/welcome":
 			fmt.Fprintf(w, "<!doctype html><p>Welcome %s, plan %s, news %s, %d letters, as %s",
 				r.FormValue("name"), r.FormValue("plan"), r.FormValue("news"), len(r.FormValue("w")), r.Header.Get(api.PersonHeader))
@@ -127,7 +127,7 @@ func overHTTP(t testing.TB, g rig.Grant, from *http.Client) agent {
 func overStdio(t testing.TB, m *rig.Machine, g rig.Grant, env ...string) agent {
 	t.Helper()
 	cmd := exec.Command("/bin/sh", "-c", "exec "+g.Command)
-	cmd.Env = append(env, "PATH="+filepath.Dir(m.Binary))
+	cmd.Env = append([]string{"PATH=" + filepath.Dir(m.Binary)}, env...)
 	return connect(t, &mcp.CommandTransport{Command: cmd})
 }
 
@@ -186,7 +186,8 @@ func refOf(t testing.TB, snapshot, label string) string {
 	if !found {
 		t.Fatalf("no %s in:\n%s", label, snapshot)
 	}
-	return rest[:strings.Index(rest, "]")]
+	ref, _, _ := strings.Cut(rest, "]")
+	return ref
 }
 
 // driverPIDs returns the processes whose command line names a machine's home, as those of its drivers do here.

@@ -8,43 +8,52 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/mcpx"
 )
 
-// The arguments of the tools.
 type (
+	// NavigateArgs are those of Navigate.
 	NavigateArgs struct {
 		Path string `json:"path" jsonschema:"A path in the app, such as /cart?page=2. Never a URL."`
 	}
+	// ClickArgs are those of Click.
 	ClickArgs struct {
 		Ref    string `json:"ref" jsonschema:"An element's ref in the latest snapshot, such as e7."`
 		Double bool   `json:"double,omitempty" jsonschema:"Click twice."`
 	}
+	// TypeArgs are those of Type.
 	TypeArgs struct {
 		Ref    string `json:"ref" jsonschema:"A field's ref in the latest snapshot, such as e7."`
 		Text   string `json:"text" jsonschema:"What the field should hold. A date is YYYY-MM-DD."`
 		Submit bool   `json:"submit,omitempty" jsonschema:"Press Enter afterwards."`
 	}
+	// PressArgs are those of Press.
 	PressArgs struct {
 		Key string `json:"key" jsonschema:"A character, or a key such as Enter, Tab, Escape, Space or ArrowDown. Modifiers go first, as in Shift+Tab or Control+a."`
 	}
+	// SelectArgs are those of Select.
 	SelectArgs struct {
 		Ref   string `json:"ref" jsonschema:"The ref of a combobox or listbox in the latest snapshot."`
 		Value string `json:"value" jsonschema:"The option's label or value. Where several can be chosen, this toggles it."`
 	}
+	// ScrollArgs are those of Scroll.
 	ScrollArgs struct {
 		Ref string `json:"ref,omitempty" jsonschema:"An element to bring into view, or with dx or dy, to scroll within. Default: the page."`
 		DX  int    `json:"dx,omitempty" jsonschema:"Pixels to the right; negative is left."`
 		DY  int    `json:"dy,omitempty" jsonschema:"Pixels down; negative is up. With no argument at all, it scrolls one screen down."`
 	}
+	// WaitArgs are those of WaitFor.
 	WaitArgs struct {
 		Text           string  `json:"text" jsonschema:"Text to look for on the page."`
 		Gone           bool    `json:"gone,omitempty" jsonschema:"Wait until the text is no longer there."`
 		TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"From 0.1 to 25. Default: 10."`
 	}
+	// ScreenshotArgs are those of Screenshot.
 	ScreenshotArgs struct {
 		FullPage bool `json:"full_page,omitempty" jsonschema:"The whole page, up to 8000 pixels each way, and not only what is in view."`
 	}
+	// LogArgs are those of Console and Network.
 	LogArgs struct {
 		Clear bool `json:"clear,omitempty" jsonschema:"Forget the entries once they are returned."`
 	}
+	// ResizeArgs are those of Resize.
 	ResizeArgs struct {
 		Width  int64 `json:"width" jsonschema:"In pixels, from 200 to 4000."`
 		Height int64 `json:"height" jsonschema:"In pixels, from 200 to 4000."`

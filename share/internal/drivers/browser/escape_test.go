@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -129,7 +128,7 @@ func (y *yard) serveApp(w http.ResponseWriter, r *http.Request) {
 			_ = conn.Close(websocket.StatusNormalClosure, "")
 		}
 	case r.URL.Path == "/own":
-		io.WriteString(w, `<!doctype html><p></p><iframe srcdoc="<button onclick='this.append(confirm(1))'>Inner </button>"></iframe>
+		fmt.Fprint(w, `<!doctype html><p></p><iframe srcdoc="<button onclick='this.append(confirm(1))'>Inner </button>"></iframe>
 			<script>new WebSocket("ws://" + location.host + "/ws").onmessage = (e) => document.querySelector("p").append(e.data)</script>`)
 	default:
 		fmt.Fprintf(w, `<!doctype html><script>const UDP = %q</script><input type=file><p></p>`, y.udp.LocalAddr())

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,6 +23,9 @@ const (
 	maxFrames   = 20
 	maxLabel    = 80
 )
+
+// fieldRoles are those whose value says all that their parts would.
+var fieldRoles = []string{"textbox", "searchbox", "spinbutton", "Date", "DateTime", "InputTime"}
 
 // element is what a ref stands for.
 type element struct {
@@ -66,27 +70,28 @@ func (t *tab) snapshot(ctx context.Context, _ struct{}, _ *string) (string, erro
 	}
 	t.mu.Unlock()
 	o := &outline{tab: t}
-	if err := o.addFrame(ctx, "", 0); err != nil {
+	root, err := o.addFrame(ctx, "", 0)
+	if err != nil {
 		return "", err
 	}
 	if o.Len() > maxSnapshot {
 		o.WriteString("[the rest of the page is left out]\n")
 	}
-	at, err := t.where(ctx)
+	at, err := t.describe(property(root, "url"), plain(root.Name)) // the very page that was read
 	return at + "\n" + o.String(), err
 }
 
-func (o *outline) addFrame(ctx context.Context, frame cdp.FrameID, depth int) error {
+func (o *outline) addFrame(ctx context.Context, frame cdp.FrameID, depth int) (root *accessibility.Node, _ error) {
 	tree, err := cdp.Call(ctx, o.tab.target, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{FrameID: frame})
 	if err != nil || len(tree.Nodes) == 0 {
-		return err
+		return nil, cmp.Or(err, errOutside)
 	}
 	nodes := make(map[accessibility.NodeID]*accessibility.Node, len(tree.Nodes))
 	for _, node := range tree.Nodes {
 		nodes[node.NodeID] = node
 	}
 	o.add(ctx, nodes, tree.Nodes[0], depth, "")
-	return nil
+	return tree.Nodes[0], nil
 }
 
 // add leaves out what only holds other things, and text that its parent has said.
@@ -104,7 +109,7 @@ func (o *outline) add(ctx context.Context, nodes map[accessibility.NodeID]*acces
 		}
 		return
 	case node.Ignored, role == "RootWebArea", role == "MenuListPopup", role == "LabelText":
-	case role == "generic" && name == "" && !has(node, "focusable") && !holdsText(nodes, node):
+	case role == "generic" && name == "" && property(node, "focusable") != "true" && !holdsText(nodes, node):
 	default:
 		label := strings.ToLower(role)
 		if name = strings.TrimSpace(name); name != "" {
@@ -120,14 +125,14 @@ func (o *outline) add(ctx context.Context, nodes map[accessibility.NodeID]*acces
 			fmt.Fprintf(o, ": %q", text.Line(value, maxLine))
 		}
 		o.WriteByte('\n')
-		if depth, said = depth+1, name; role == "textbox" || role == "searchbox" {
+		if depth, said = depth+1, name; slices.Contains(fieldRoles, role) {
 			return
 		}
 	}
 	if role == "Iframe" && o.frames < maxFrames {
 		o.frames++
 		if owner, err := cdp.Call(ctx, o.tab.target, dom.DescribeNode, dom.DescribeNodeParams{BackendNodeID: node.BackendDOMNodeID}); err == nil && owner.Node.FrameID != "" {
-			_ = o.addFrame(ctx, owner.Node.FrameID, depth) // another site's is empty
+			_, _ = o.addFrame(ctx, owner.Node.FrameID, depth) // another site's is empty
 		}
 	}
 	for _, child := range node.ChildIDs {
@@ -142,8 +147,13 @@ func holdsText(nodes map[accessibility.NodeID]*accessibility.Node, node *accessi
 	})
 }
 
-func has(node *accessibility.Node, property accessibility.PropertyName) bool {
-	return slices.ContainsFunc(node.Properties, func(p *accessibility.Property) bool { return p.Name == property && plain(p.Value) == "true" })
+func property(node *accessibility.Node, name accessibility.PropertyName) string {
+	for _, p := range node.Properties {
+		if p.Name == name {
+			return plain(p.Value)
+		}
+	}
+	return ""
 }
 
 func states(node *accessibility.Node) string {

@@ -219,12 +219,17 @@ func (t *tab) where(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return t.describe(at[0], at[1])
+}
+
+// describe names a page, unless it is outside the app.
+func (t *tab) describe(url, title string) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !strings.HasPrefix(at[0], t.origin+"/") {
+	if !strings.HasPrefix(url, t.origin+"/") {
 		return "", errOutside
 	}
-	return fmt.Sprintf("Page %s %q", text.Line(t.shortLocked(at[0]), maxLine), text.Line(at[1], maxLine)), nil
+	return fmt.Sprintf("Page %s %q", text.Line(t.shortLocked(url), maxLine), text.Line(title, maxLine)), nil
 }
 
 // settle waits for the page that an action may have opened, and says where that leaves the browser.
