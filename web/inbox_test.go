@@ -189,7 +189,7 @@ func TestInboxTab(t *testing.T) {
 	// A cold start shows what waits, with the notification's link or without it.
 	var page api.InboxPage
 	script.Must("GET /v1/inbox", nil, &page)
-	for url, want := range map[string]string{"/": "Answer rm -r build", page.Waiting[0].URL: "Run this command?"} {
+	for url, want := range map[string]string{"/": "rm -r build\nAllow", page.Waiting[0].URL: "Run this command?"} {
 		p.Open("about:blank")
 		p.Open(p.desk.URL + url)
 		p.WaitText(want)
