@@ -55,6 +55,18 @@ func TestHome(t *testing.T) {
 	p.waitTexts(".cards .caption", "Done")
 	p.Tap("Clear search")
 
+	// A new session has the agent of the last.
+	p.desk.AddScriptedAgent("other")
+	p.Tap("New session")
+	p.WaitFor(`((menu) => (menu.value = "other", menu.value && menu.dispatchEvent(new Event("change"))))(document.querySelectorAll(".picker select")[1])`)
+	p.Tap("Back to sessions")
+	p.WaitGone("Runs in")
+	p.Reload()
+	p.Tap("New session")
+	p.WaitFor(`document.querySelector("textarea").placeholder === "What should other do?"`)
+	p.Tap("Back to sessions")
+	p.WaitGone("Runs in")
+
 	// The keyboard, on a wide screen.
 	p.Resize(browser.Laptop)
 	p.WaitText("Keys")

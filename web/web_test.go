@@ -27,11 +27,11 @@ func serve(t *testing.T, method, path string, headers ...string) *httptest.Respo
 	return w
 }
 
-// pageAssets returns the paths of the script and the styles that the index page loads.
+// pageAssets returns the paths of the scripts and the styles that the index page loads.
 func pageAssets(t *testing.T) []string {
 	t.Helper()
 	paths := regexp.MustCompile(`/assets/[^"]+`).FindAllString(serve(t, "GET", "/").Body.String(), -1)
-	if len(paths) != 2 {
+	if len(paths) < 2 {
 		t.Fatalf("the index page loads %q, want a script and a style sheet", paths)
 	}
 	return paths

@@ -22,7 +22,13 @@ const { metafile } = await build({
 
 const script = outputOf("src/main.tsx");
 const style = outputOf("src/styles/index.css");
-const page = readFileSync("src/index.html", "utf8").replace("%SCRIPT%", urlOf(script)).replace("%STYLE%", urlOf(style));
+const chunks = metafile.outputs[script].imports.filter(({ kind }) => kind === "import-statement");
+// Named in the page, they load beside the script rather than after it.
+const preloads = chunks.map(({ path }) => `<link rel="modulepreload" href="${urlOf(path)}">`);
+const page = readFileSync("src/index.html", "utf8")
+  .replace("<!-- preloads -->", preloads.join("\n    "))
+  .replace("%SCRIPT%", urlOf(script))
+  .replace("%STYLE%", urlOf(style));
 writeFileSync("dist/index.html", page);
 writeFileSync("dist/licenses.txt", licenses());
 
@@ -38,7 +44,6 @@ await build({
   define: { SHELL: JSON.stringify(shell.map(urlOf)), VERSION: JSON.stringify(version.slice(0, 12)) },
 });
 
-const chunks = metafile.outputs[script].imports.filter(({ kind }) => kind === "import-statement");
 const firstLoad = ["dist/index.html", script, style, ...chunks.map(({ path }) => path)];
 const bytes = firstLoad.reduce((sum, path) => sum + gzipSync(readFileSync(path), { level: 9 }).length, 0);
 console.log(`First load: ${(bytes / 1024).toFixed(1)} KiB gzipped`);
