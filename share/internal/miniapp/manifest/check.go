@@ -25,14 +25,16 @@ const (
 	minMemory      = 16 << 20
 	maxFiles       = 10
 	maxRoutes      = 100
+	maxRoute       = 200
+	maxHost        = 253
 	maxVersion     = 64
 	maxDescription = 500
 )
 
 var (
 	versionRule = regexp.MustCompile(`^\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$`)
-	hostRule    = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_.-]{0,251}[A-Za-z0-9])?$`)
-	routeRule   = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) (/api/[^\s\pC?#*%{}\\]{1,200})$`)
+	hostRule    = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9])?$`)
+	routeRule   = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) (/api/[^\s\pC?#*%{}\\]+)$`)
 	memoryRule  = regexp.MustCompile(`^(\d{1,6}) ?([mg])(?:i?b)?$`)
 	secretRule  = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
 	// Besides the contract's own, these are the variables that load code into a process.
@@ -120,7 +122,7 @@ func (n *Needs) check() *fault {
 	for _, address := range n.Egress {
 		host, port, err := net.SplitHostPort(address)
 		number, _ := strconv.ParseUint(port, 10, 32)
-		if err != nil || number < 1 || number > 65535 || !hostRule.MatchString(host) && net.ParseIP(host) == nil {
+		if err != nil || number < 1 || number > 65535 || len(host) > maxHost || !hostRule.MatchString(host) && net.ParseIP(host) == nil {
 			return at("needs", "egress").errorf(`has %q; give one host and its port, such as "api.example.com:443"`, address)
 		}
 	}
@@ -180,7 +182,7 @@ func (m *Manifest) checkRoutes() *fault {
 		return at("routes").errorf("has %d entries; the limit is %d", len(m.Routes), maxRoutes)
 	}
 	for _, route := range slices.Sorted(maps.Keys(m.Routes)) {
-		if parts := routeRule.FindStringSubmatch(route); parts == nil || path.Clean(parts[2]) != strings.TrimSuffix(parts[2], "/") {
+		if parts := routeRule.FindStringSubmatch(route); parts == nil || len(parts[2]) > maxRoute || path.Clean(parts[2]) != strings.TrimSuffix(parts[2], "/") {
 			return at("routes", route).errorf(`is not a route; use POST, PUT, PATCH or DELETE and an exact path, such as "POST /api/checkin"`)
 		}
 		if kind := m.Routes[route]; kind != "queued" && kind != "sync" {
