@@ -108,10 +108,11 @@ func (s *signer) recall(token string) (claims, bool) {
 
 // claimsOurs reports whether a token names this relay as its issuer, truly or not.
 func (s *signer) claimsOurs(token string) bool {
-	said, ok := s.recall(token)
-	if !ok {
-		_, _, _ = jwt.NewParser().ParseUnverified(token, &said) // what is no JWT names none
+	if _, verified := s.recall(token); verified {
+		return true
 	}
+	var said claims
+	_, _, _ = jwt.NewParser().ParseUnverified(token, &said) // what is no JWT names none
 	return said.Issuer == s.issuer
 }
 

@@ -187,7 +187,7 @@ func BenchmarkAppStalled(b *testing.B) {
 		}
 		return slices.Sorted(slices.Values(times))[500]
 	}
-	b.ReportMetric(latency(), "alone-µs")
+	alone := latency()
 	for range 50 {
 		must(c.Send(b.Context(), fmt.Sprint("GET /", 1<<30), nil)) //nolint:bodyclose // The context closes it.
 	}
@@ -195,5 +195,6 @@ func BenchmarkAppStalled(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(latency(), "beside-stalled-µs")
 	}
+	b.ReportMetric(alone, "alone-µs")
 	b.ReportMetric(0, "ns/op")
 }

@@ -100,13 +100,17 @@ type Visit struct {
 }
 
 // Serve streams a request, which it may change, and its answer. After an error, nothing has been written.
-func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
+func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) error {
 	if !httpx.IsWebSocket(r) {
 		delete(r.Header, "Upgrade")
 	}
 	if httpx.IsPlainRead(r) {
 		return b.serveRead(w, r, v)
 	}
+	return b.serveOther(w, r, v)
+}
+
+func (b *Backend) serveOther(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
 	unwatch := func() bool { return false }
 	defer func() { unwatch() }()

@@ -116,6 +116,7 @@ type conn struct {
 	unwatch func() bool
 	swept   bool
 
+	deadline    time.Time
 	headerBytes int
 	client      http.ResponseWriter // set while a body is on its way there
 }
@@ -125,13 +126,15 @@ var errSpoilt = errors.New("the server hung up, or sent what is no answer")
 // ask returns the header of the answer. Unless it fails, c must be released.
 func (c *conn) ask(r *http.Request, host string) (resp *http.Response, err error) {
 	c.headerBytes, c.unwatch = 0, context.AfterFunc(r.Context(), c.hangUp)
-	deadline := time.Now().Add(answerTimeout)
+	if time.Until(c.deadline) < answerTimeout { // the slack spares most requests a change of timer
+		c.setDeadline(time.Now().Add(answerTimeout + time.Second))
+	}
 	for _, part := range [...]string{r.Method, " ", r.URL.RequestURI(), " HTTP/1.1\r\nHost: ", host, "\r\n"} {
 		_, _ = c.w.WriteString(part) // Flush reports any error
 	}
 	_ = r.Header.Write(c.w)
 	_, _ = c.w.WriteString("\r\n")
-	err = errors.Join(c.SetReadDeadline(deadline), c.w.Flush())
+	err = c.w.Flush()
 	for i := 0; i < maxInterim && err == nil; i++ {
 		if resp, err = http.ReadResponse(c.r, r); err == nil && resp.StatusCode >= http.StatusOK {
 			return resp, nil
@@ -139,17 +142,22 @@ func (c *conn) ask(r *http.Request, host string) (resp *http.Response, err error
 	}
 	c.unwatch()
 	c.hangUp()
-	if time.Now().Before(deadline) {
+	if time.Now().Before(c.deadline) {
 		return nil, errors.Join(errSpoilt, err)
 	}
 	return nil, errors.New("the server took too long to answer")
+}
+
+func (c *conn) setDeadline(t time.Time) {
+	c.deadline = t
+	_ = c.SetReadDeadline(t) // on a closed connection the next read fails too
 }
 
 // Read bounds a header. Before it waits for more of a body, it sends on what has come.
 func (c *conn) Read(p []byte) (int, error) {
 	if c.client != nil {
 		_ = http.NewResponseController(c.client).Flush() // the next write reports any error
-		_ = c.SetReadDeadline(time.Time{})
+		c.setDeadline(time.Time{})
 		return c.Conn.Read(p)
 	}
 	if c.headerBytes > maxHeader {
