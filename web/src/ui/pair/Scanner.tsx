@@ -28,7 +28,9 @@ export function Scanner({ onCode, onClose }: { onCode(code: string): void; onClo
   }, []);
   return (
     <Sheet narrow title="Scan the code" onClose={onClose}>
-      <video ref={video} class="viewfinder" aria-label="What the camera sees" muted playsInline />
+      {(!failure || video.current?.srcObject) && (
+        <video ref={video} class="viewfinder" aria-label="What the camera sees" muted playsInline />
+      )}
       <Failure message={failure} />
       {!failure && <p class="hint">Point the camera at the QR code on your computer.</p>}
     </Sheet>
