@@ -155,9 +155,13 @@ func (ts *tools) keepSecret(password string) {
 
 func (ts *tools) withoutSecrets(s string) string {
 	var pairs []string
-	for _, secret := range ts.secrets {
+	// Longest first, or a mistyped password that begins the right one would leave the rest of it showing.
+	for _, secret := range slices.SortedFunc(slices.Values(ts.secrets), func(a, b string) int { return len(b) - len(a) }) {
 		if quoted := fmt.Sprintf("%q", secret); len(secret) >= minSecret {
-			pairs = append(pairs, secret, kit.Hidden, quoted[1:len(quoted)-1], kit.Hidden, url.QueryEscape(secret), kit.Hidden)
+			query := url.QueryEscape(secret)
+			for _, form := range []string{quoted[1 : len(quoted)-1], query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret), secret} {
+				pairs = append(pairs, form, kit.Hidden)
+			}
 		}
 	}
 	return strings.NewReplacer(pairs...).Replace(s)

@@ -85,9 +85,19 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d.mu.Lock()
 	host, app := d.host, d.app
 	d.mu.Unlock()
+	// The app is told that each request comes from a page of its own, and any site in the owner's browser can find this port.
+	foreign := func(header string) bool {
+		from := r.Header.Get(header)
+		return from != "" && from != "null" && !strings.HasPrefix(from+"/", "http://"+host+"/")
+	}
+	if foreign("Referer") {
+		r.Header.Del("Referer")
+	}
 	switch {
 	case app == nil || !api.NamesHost("http://"+host, r.Host):
 		http.Error(w, "That is outside this grant's app.", http.StatusForbidden)
+	case foreign("Origin"):
+		http.Error(w, "Another site may not use this grant.", http.StatusForbidden)
 	case r.Method == http.MethodConnect:
 		d.tunnel(w, r)
 	default:
