@@ -47,7 +47,7 @@ func Server(tools Tools) *mcp.Server {
 			case *mcp.ListToolsRequest:
 				return &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: "private"}, Tools: append([]*mcp.Tool{}, tools.List(ctx)...)}, nil
 			case *mcp.CallToolRequest:
-				result, err := tools.Call(ctx, req.Params.Name, req.Params.Arguments)
+				result, err := call(ctx, tools, req.Params)
 				if err != nil {
 					result = Text(err.Error())
 					result.IsError = true
@@ -61,6 +61,16 @@ func Server(tools Tools) *mcp.Server {
 		}
 	})
 	return server
+}
+
+// call turns a panic into a failure. The SDK runs it on a goroutine of its own, where one would end the program.
+func call(ctx context.Context, tools Tools, params *mcp.CallToolParamsRaw) (_ *mcp.CallToolResult, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the tool broke, which is a bug in Tailgate: %v", cause)
+		}
+	}()
+	return tools.Call(ctx, params.Name, params.Arguments)
 }
 
 // Handler serves tools at /mcp, and at /mcp/message for clients that add that.

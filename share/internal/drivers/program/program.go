@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +49,7 @@ func Module(cfg config.MCPProgram) driver.Module {
 		if err != nil {
 			return nil, err
 		}
-		return &program{cfg: cfg, command: command, in: in, door: door, exited: make(chan struct{})}, nil
+		return &program{cfg: cfg, command: command, in: in, door: door, patience: callTimeout, exited: make(chan struct{})}, nil
 	})
 	m.Check = func(env []string, app driver.App) error {
 		if len(cfg.Command) == 0 {
@@ -78,12 +79,13 @@ func canKeepTo(app driver.App) error {
 
 // program starts when it is given its app, since that goes in its environment.
 type program struct {
-	cfg     config.MCPProgram
-	command []string
-	in      driver.Input
-	door    *kit.Door
-	exited  chan struct{}
-	watcher sync.WaitGroup
+	cfg      config.MCPProgram
+	command  []string
+	in       driver.Input
+	door     *kit.Door
+	patience time.Duration // with one call
+	exited   chan struct{}
+	watcher  sync.WaitGroup
 
 	process *proc.Claimed
 	session *mcp.ClientSession
@@ -122,7 +124,7 @@ func (p *program) connect(ctx context.Context) (err error) {
 	defer context.AfterFunc(ctx, process.Stop)() // or the SDK would wait for a program that says nothing
 	// The program is offered nothing: no roots, no sampling, no questions.
 	client := mcp.NewClient(mcpx.Self(), &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	transport := &mcp.IOTransport{Reader: io.NopCloser(process.Stdout), Writer: process.Stdin, MaxLineLength: maxMessage}
+	transport := &mcp.IOTransport{Reader: io.NopCloser(process.Stdout), Writer: impatient{process.Stdin, p.patience}, MaxLineLength: maxMessage}
 	if p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol}); err != nil {
 		return err
 	}
@@ -139,6 +141,21 @@ func (p *program) connect(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// impatient gives up on a program that has stopped reading, which is then restarted. The SDK's writes heed no context.
+type impatient struct {
+	*os.File
+	patience time.Duration
+}
+
+func (w impatient) Write(b []byte) (int, error) {
+	_ = w.SetWriteDeadline(time.Now().Add(w.patience)) // not every system's pipes have one
+	n, err := w.File.Write(b)
+	if err != nil {
+		_ = w.Close() // it has half a message
+	}
+	return n, err
 }
 
 func (p *program) Stop() {
@@ -165,7 +182,7 @@ func (p *program) Call(ctx context.Context, name string, raw json.RawMessage) (*
 	}
 	action.Detail, action.Outcome = strings.Join(slices.Sorted(maps.Keys(args)), ", "), "failed"
 
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, p.patience)
 	defer cancel()
 	result, err := p.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
 	if err != nil {
