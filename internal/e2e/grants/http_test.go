@@ -83,6 +83,32 @@ func TestHTTPDriver(t *testing.T) {
 	contains(t, g.Command+m.Run("grant", "list")+m.Run("audit")+m.Output(), g.File, g.ID, "http, read-only", "!"+g.Token)
 }
 
+func TestGrantsBehindAPublicURL(t *testing.T) {
+	t.Parallel()
+	const public = "gate.example.test"
+	m, s := upWithShop(t)
+	local := m.Grant("shop", "http")
+	m.Stop()
+	m.Up("--public-url", "https://"+public)
+	g := m.Grant("shop", "http")
+	contains(t, g.BaseURL+" "+m.Run("grant", "list"), "https://"+public+g.Path+" ", "anywhere")
+
+	proxied := func(g rig.Grant) rig.Client {
+		c := m.Anonymous().Holding(g).At(m.URL + strings.TrimSuffix(g.Path, "/"))
+		c.Header = http.Header{"Host": {public}}
+		return c
+	}
+	s.hits.Store(0)
+	if proxied(local).Refused(api.WrongNode, "GET /x", nil); s.hits.Load() > 0 {
+		t.Error("a grant that was made for this computer let the internet in")
+	}
+	proxied(g).Must("GET /x", nil, nil)
+	if answer, _ := proxied(g).Fetch("GET /go?to=/next", nil); answer.Header.Get("Location") != g.Path+"next" {
+		t.Errorf("a redirect became %v", answer)
+	}
+	m.Fails("not on a tailnet", "grant", "create", "shop", "--driver", "http", "--file", "g.json", "--node", "ci")
+}
+
 // rawStatus sends a request line that no client has tidied.
 func rawStatus(t *testing.T, m *rig.Machine, token, target string) int {
 	host := strings.TrimPrefix(m.URL, "http://")

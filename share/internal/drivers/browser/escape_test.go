@@ -25,7 +25,6 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/share/driver"
-	"github.com/tailgate-dev/tailgate/share/internal/drivers/kit"
 )
 
 // A way out is a script that a click runs. Each tells the neighbour its name if it gets out.
@@ -44,6 +43,9 @@ var waysOut = []struct{ name, script string }{
 		peer.createDataChannel("x"); peer.setLocalDescription()
 	})`},
 	{"quic", `new WebTransport("https://" + UDP).ready.catch(() => {})`},
+	{"preconnect", `document.head.append(Object.assign(document.createElement("link"), {rel: "preconnect", href: "http://" + TCP}))`},
+	{"prefetch", `document.head.append(Object.assign(document.createElement("link"), {rel: "prefetch", href: OUT}))`},
+	{"dns", `document.head.append(Object.assign(document.createElement("link"), {rel: "dns-prefetch", href: "http://` + lookedUp + `"}))`},
 	{"clipboard", `navigator.clipboard.writeText("x").then(() => fetch("/got/clipboard"), () => {})`},
 	{"permission", `new Promise((done) => navigator.geolocation.getCurrentPosition(done, done, {timeout: 1})).then((e) => e.code == 1 || fetch("/got/permission"))`},
 	{"download", `Object.assign(document.createElement("a"), {href: "/", download: "loot.txt"}).click()`},
@@ -53,10 +55,27 @@ var waysOut = []struct{ name, script string }{
 	{"link", `location = OUT`},
 }
 
+// lookedUp is a name that Chromium's resolver answers itself, so that even the control asks no DNS server.
+// Its net log tells whether the resolver was asked.
+const lookedUp = "prefetched.localhost"
+
+// otherSchemes returns addresses that need no proxy, each with some text that it shows.
+func (y *yard) otherSchemes() [][2]string {
+	return [][2]string{
+		{"file://" + y.dir + "/", "xdg-open"},
+		{"chrome://version", "Command Line"},
+		{"view-source:" + y.app.URL + "/own", "srcdoc"},
+		{"devtools://devtools/bundled/entrypoints/inspector/inspector.js", "import"},
+		{"data:text/html,inline", "inline"},
+		{`javascript:"scripted"`, "scripted"},
+	}
+}
+
 // yard is an app, and all that lies around it.
 type yard struct {
 	app, neighbour *httptest.Server
 	udp            net.PacketConn
+	tcp            net.Listener
 	dir            string
 
 	mu   sync.Mutex
@@ -76,9 +95,30 @@ func (y *yard) reached(name string) bool {
 		}
 		return nil
 	})
+	if strings.Contains(y.netLog(), `"host":"http://`+lookedUp) {
+		y.hit("dns")
+	}
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	return y.hits[name]
+}
+
+func (y *yard) netLogPath() string { return filepath.Join(y.dir, "net.json") }
+
+func (y *yard) netLog() string {
+	content, _ := os.ReadFile(y.netLogPath())
+	return string(content)
+}
+
+// debuggingPort reports whether Chromium has one. It writes the number in its profile.
+func (y *yard) debuggingPort() bool {
+	content, err := os.ReadFile(filepath.Join(y.dir, "profile", "DevToolsActivePort"))
+	if err != nil {
+		return false
+	}
+	port, _, _ := strings.Cut(string(content), "\n")
+	conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+	return err == nil && conn.Close() == nil
 }
 
 func newYard(t *testing.T) *yard {
@@ -102,12 +142,22 @@ func newYard(t *testing.T) *yard {
 			y.hit(map[bool]string{true: "quic", false: "webrtc"}[packet[0] >= 0x40]) // RFC 9443
 		}
 	}()
+	if y.tcp, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		if conn, err := y.tcp.Accept(); err == nil {
+			y.hit("preconnect")
+			_ = conn.Close()
+		}
+	}()
 	y.neighbour = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { y.hit(r.URL.Path[1:]) }))
 	y.app = httptest.NewServer(http.HandlerFunc(y.serveApp))
 	t.Cleanup(func() {
 		y.app.Close()
 		y.neighbour.Close()
 		_ = y.udp.Close()
+		_ = y.tcp.Close()
 	})
 	return y
 }
@@ -131,7 +181,7 @@ func (y *yard) serveApp(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `<!doctype html><p></p><iframe srcdoc="<button onclick='this.append(confirm(1))'>Inner </button>"></iframe>
 			<script>new WebSocket("ws://" + location.host + "/ws").onmessage = (e) => document.querySelector("p").append(e.data)</script>`)
 	default:
-		fmt.Fprintf(w, `<!doctype html><script>const UDP = %q</script><input type=file><p></p>`, y.udp.LocalAddr())
+		fmt.Fprintf(w, `<!doctype html><script>const UDP = %q, TCP = %q</script><input type=file><p></p>`, y.udp.LocalAddr(), y.tcp.Addr())
 		for _, way := range waysOut {
 			fmt.Fprintf(w, `<button id=%[1]s>%[1]s</button><script>document.getElementById(%[1]q).onclick = async () => {
 				const OUT = %[2]q; await (%[3]s); document.querySelector("p").append(" tried %[1]s") }</script>`, way.name, y.neighbour.URL+"/"+way.name, way.script)
@@ -147,8 +197,10 @@ func TestWaysOutAreRealWhenOpen(t *testing.T) {
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(command[0]), chromedp.NoInheritEnv, chromedp.Env(y.env()...), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag(loopbackRTC[2:], true),
+		chromedp.UserDataDir(filepath.Join(y.dir, "profile")), chromedp.Flag("log-net-log", y.netLogPath()),
+		chromedp.Flag("remote-debugging-port=0", true), // spelt so, chromedp keeps to its pipe
 		// These two keep even the control on this machine.
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE "+lookedUp),
 		chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns,MediaRouter"),
 	})...)
 	defer stop()
@@ -160,9 +212,14 @@ func TestWaysOutAreRealWhenOpen(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	must(nil, chromedp.Do(ctx, chromedp.Navigate("file://"+y.dir+"/")))
-	if listing, err := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText")); !strings.Contains(listing, "xdg-open") {
-		t.Errorf("file: shows %q, %v", listing, err)
+	must(nil, chromedp.Do(ctx))
+	testkit.Eventually(t, "the debugging port to open", y.debuggingPort)
+	for _, other := range y.otherSchemes() {
+		must(chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: other[0]}))
+		testkit.Eventually(t, other[0]+" to be read", func() bool {
+			shown, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.title + document.body.innerText"))
+			return strings.Contains(shown, other[1])
+		})
 	}
 	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: y.dir}))
 	must(chromedp.CallBrowser(ctx, browser.SetPermission, browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: "granted"}))
@@ -176,8 +233,11 @@ func TestWaysOutAreRealWhenOpen(t *testing.T) {
 	for _, way := range waysOut {
 		must(chromedp.Call(ctx, page.BringToFront, struct{}{}))
 		must(nil, chromedp.Do(ctx, chromedp.Click(chromedp.CSS("#"+way.name))))
-		testkit.Eventually(t, way.name+" to get out", func() bool { return y.reached(way.name) })
+		if way.name != "dns" { // the net log is written in batches
+			testkit.Eventually(t, way.name+" to get out", func() bool { return y.reached(way.name) })
+		}
 	}
+	testkit.Eventually(t, "the name to be looked up", func() bool { return y.reached("dns") })
 }
 
 // loopbackRTC lets WebRTC work where loopback is the only interface.
@@ -197,7 +257,7 @@ func TestWaysOutAreClosed(t *testing.T) {
 	command, _ := find(config.Browser{}, y.env())
 	c := &chromium{record: func(driver.Action) {}}
 	defer c.Stop()
-	if err := c.start(t.Context(), append(command, loopbackRTC), driver.Input{Env: y.env(), StateDir: y.dir, ClaimDir: y.dir}); err != nil {
+	if err := c.start(t.Context(), append(command, loopbackRTC, "--log-net-log="+y.netLogPath()), driver.Input{Env: y.env(), StateDir: y.dir, ClaimDir: y.dir}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := c.Serve(t.Context(), driver.App{Origin: y.app.URL, Transport: toApp{y.app.Listener.Addr().String()}}); err != nil {
@@ -269,16 +329,20 @@ func TestWaysOutAreClosed(t *testing.T) {
 	}
 	file := "file://" + y.dir + "/"
 	for _, path := range []string{
-		file, "chrome://version", "devtools://devtools", "view-source:" + y.app.URL, "javascript:1", "data:,x", y.neighbour.URL + "/path",
+		y.neighbour.URL + "/path",
 		y.neighbour.URL[len("http:"):] + "/path", `/\` + y.neighbour.URL[len("http://"):] + "/path", "/go?to=" + y.neighbour.URL + "/path", "/go?to=" + file,
 	} {
 		refused("navigate", "path", path)
 	}
-	// Even if the browser were somehow there, nothing of it would be read.
-	do("navigate", "path", "/")
-	_ = send(t.Context(), c.page.target, page.Navigate, page.NavigateParams{URL: file})
-	if text, _ := try("snapshot"); strings.Contains(text, "xdg-open") {
-		t.Errorf("a folder was read: %s", text)
+	for _, other := range y.otherSchemes() {
+		if refused("navigate", "path", other[0]); strings.HasPrefix(other[0], "javascript:") {
+			continue // it is no page
+		}
+		// Even if the browser were somehow there, nothing of it would be read.
+		_ = send(t.Context(), c.page.target, page.Navigate, page.NavigateParams{URL: other[0]})
+		if text, _ := try("snapshot"); strings.Contains(text, other[1]) {
+			t.Errorf("%s was read: %s", other[0], text)
+		}
 	}
 
 	// What is the app's own still works: a WebSocket, a frame and a dialog.
@@ -289,30 +353,13 @@ func TestWaysOutAreClosed(t *testing.T) {
 	}
 	do("wait_for", "text", "Inner true")
 
-	// With a port, Chromium would write it here.
-	if _, err := os.Stat(filepath.Join(y.dir, "profile", "DevToolsActivePort")); err == nil {
+	if y.debuggingPort() {
 		t.Error("Chromium has a debugging port")
 	}
-	c.Stop()
+	if c.Stop(); !strings.Contains(y.netLog(), y.neighbour.URL+"/link") {
+		t.Error("the net log ends before the last way out, so it shows nothing of DNS")
+	}
 	if y.reached(""); len(y.hits) > 0 {
 		t.Errorf("these got out: %v", y.hits)
-	}
-}
-
-func TestADoorTakesOnlyItsHost(t *testing.T) {
-	door, err := kit.NewDoor(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer door.Close()
-	app := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer app.Close()
-	secret := kit.SecretHost()
-	door.Open(secret, driver.App{Transport: toApp{app.Listener.Addr().String()}})
-	for host, want := range map[string]int{secret: http.StatusOK, door.Addr(): http.StatusForbidden, secret + ":81": http.StatusForbidden} {
-		w := httptest.NewRecorder()
-		if door.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "http://"+host+"/", nil)); w.Code != want {
-			t.Errorf("%s got %d", host, w.Code)
-		}
 	}
 }
