@@ -81,6 +81,9 @@ func (a *app) grantCreate() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if name, served := a.servedBy(cmd.Context(), made.File); served {
+				cmd.PrintErrf("tailgate: the grant file is in the folder of the app %s, whose visitors may be able to read it; move it elsewhere\n", name)
+			}
 			return a.report(made, func() {
 				a.out.Linef("%s\n", made.Command)
 				a.out.Linef("Copy that file to the agent's computer, and give the agent this command as an MCP server. The file is the secret.")
@@ -118,6 +121,18 @@ func (a *app) makeGrant(ctx context.Context, req api.GrantRequest, file string) 
 			a.desk.Call(ctx, http.MethodDelete, "/v1/grants/"+issued.ID, nil, nil))
 	}
 	return madeGrant{issued.Credential, issued.BaseURL, path, access.Command}, nil
+}
+
+// servedBy returns the app of this desktop in whose folder a file lies.
+func (a *app) servedBy(ctx context.Context, file string) (name string, served bool) {
+	var apps []api.DeskApp
+	_ = a.desk.Call(ctx, http.MethodGet, api.DeskAppsPath, nil, &apps) // a relay alone has none
+	for _, app := range apps {
+		if filepath.IsAbs(app.Target) && home.Within(home.Resolve(file), home.Resolve(app.Target)) {
+			return app.Card.Name, true
+		}
+	}
+	return "", false
 }
 
 // grantPath returns where a grant file goes. It may replace only another.

@@ -100,7 +100,10 @@ var wayOut = regexp.MustCompile(`(?i)^/|^[a-z][a-z0-9+.-]*(:|%(25)*3a)(/|$)|://|
 // CheckAppPath refuses a path that does not plainly stay within an app. It is
 // given as it was sent, without its first slash or its query.
 func CheckAppPath(escaped string) error {
-	if _, err := url.PathUnescape(escaped); err != nil || wayOut.MatchString(escaped) {
+	if _, err := url.PathUnescape(escaped); err != nil {
+		return NotFound.Errorf("That path has a %% that begins no escape. Write it as %%25.")
+	}
+	if wayOut.MatchString(escaped) {
 		return NotFound.Errorf("A grant reaches only plain paths in its app: no URL, no \"..\", no backslash, and no encoded dot or slash.")
 	}
 	return nil

@@ -68,6 +68,8 @@ func TestAgentOnAnotherNodeFillsInAForm(t *testing.T) {
 	a.does("type", args{"ref": refOf(t, page, `textbox "Secret word"`), "text": "hunter2"}, "Page")
 	a.fails("type", args{"ref": "e999", "text": "hunter3"}, "new snapshot")
 	a.fails("type", args{"ref": "e1", "text": []string{"hunter4"}}, "do not fit")
+	a.fails("type", args{"ref": refOf(t, page, `spinbutton "Age"`), "text": "ten"}, "only a number")
+	a.does("type", args{"ref": refOf(t, page, `spinbutton "Age"`), "text": "10"}, "Page")
 	a.fails("select", args{"ref": refOf(t, page, `combobox "Plan"`), "value": "Gold"}, "Free, Pro")
 	a.does("select", args{"ref": refOf(t, page, `combobox "Plan"`), "value": "Pro"}, "Page")
 	a.does("click", args{"ref": refOf(t, page, `checkbox "News"`)}, "Page")
@@ -94,17 +96,17 @@ func TestAgentOnAnotherNodeFillsInAForm(t *testing.T) {
 		contains(t, answer.Header.Get("Content-Type")+body, `application/json{"jsonrpc":"2.0","id":7,"result"`, want)
 	}
 
-	cancelled := make(chan error, 1)
+	cancelled := make(chan bool, 1)
 	go func() {
-		_, err := a.CallTool(context.Background(), &mcp.CallToolParams{Name: "navigate", Arguments: args{"path": "/hang"}})
-		cancelled <- err
+		result, err := a.CallTool(context.Background(), &mcp.CallToolParams{Name: "navigate", Arguments: args{"path": "/hang"}})
+		cancelled <- err != nil || result.IsError // by the relay or by the desktop, whichever hears first
 	}()
 	<-s.waiting
 	if len(driverPIDs(t, m)) == 0 {
 		t.Error("Chromium is not seen, so its end would not be")
 	}
 	m.Run("grant", "revoke", g.ID)
-	if <-s.waiting; <-cancelled == nil {
+	if <-s.waiting; !<-cancelled {
 		t.Error("a call outlived its grant")
 	}
 	awaitNoDriver(t, m)

@@ -28,7 +28,7 @@ const signUp = `<!doctype html><title>Sign up</title><h1>Sign up</h1>
 <form method=post action=/welcome>
 <label>Name <input name=name value=nobody></label> <label>Secret word <input type=password name=w></label>
 <label>Plan <select name=plan><option value=f>Free<option value=p>Pro</select></label>
-<label><input type=checkbox name=news> News</label> <div style="height:2000px"></div> <button>Join</button>
+<label>Age <input type=number></label> <label><input type=checkbox name=news> News</label> <div style="height:2000px"></div> <button>Join</button>
 </form>
 <button onclick="this.textContent = 'Count ' + ++window.n">Count 0</button>
 <script>n = 0; console.log("ready"); addEventListener("scroll", () => console.log("scrolled"), {once: true})</script>`

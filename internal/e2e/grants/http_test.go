@@ -65,6 +65,7 @@ func TestHTTPDriver(t *testing.T) {
 	}
 	a.does("request", args{"path": "/go?to=/next"}, "Location: /next\n")
 	a.fails("request", args{"path": backend.URL}, "not a URL")
+	a.fails("request", args{"path": "/100%"}, "Write it as %25")
 	a.fails("request", args{"path": 7}, "do not fit")
 	contains(t, a.does("request", args{"path": "/echo", "method": "post", "body": "{}", "headers": args{"Authorization": "Basic eDp5"}}, "200 OK"),
 		"visit=1", "Basic eDp5", "application/json", "!"+g.Token)
@@ -74,6 +75,10 @@ func TestHTTPDriver(t *testing.T) {
 	}
 	m.AddApp("files", m.Project)
 	overStdio(t, m, m.Grant("files", "http")).does("request", args{"path": "note.txt"}, "from a folder")
+	for file, want := range map[string]string{"g.json": "folder of the app files", filepath.Join(t.TempDir(), "g.json"): "!folder of the app"} {
+		said, _ := m.Command(t.Context(), "grant", "create", "shop", "--driver", "http", "--file", file).CombinedOutput()
+		contains(t, string(said), "tailgate mcp --grant", want)
+	}
 
 	m.Stop()
 	a.fails("request", args{"path": "/echo"}, "no answer from the relay")

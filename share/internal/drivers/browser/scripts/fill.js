@@ -4,6 +4,7 @@ function fill(text) {
   const isSet = this.matches("input") && ["color", "date", "datetime-local", "month", "range", "time", "week"].includes(this.type);
   if (this.matches(":disabled, [readonly]")) return { problem: "that field cannot be changed" };
   if (!isSet && !this.matches(":read-write")) return { problem: "that element takes no text" };
+  if (this.type === "number" && !Number.isFinite(Number(text))) return { problem: "that field takes only a number, such as 1.5" };
   const masked = !["none", undefined].includes(getComputedStyle(this).webkitTextSecurity);
   const names = [this.type, this.name, this.id, this.getAttribute("autocomplete"), this.placeholder, masked && "password"].join(" ");
   this.focus();
