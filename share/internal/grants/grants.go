@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -68,10 +69,21 @@ func Open(cfg Config) (*Host, error) {
 		return nil, err
 	}
 	proc.Reap(cfg.Home.Path(claimFolder))
-	_ = os.RemoveAll(cfg.Home.Path(stateFolder)) // or at the next start
+	removeLeftovers(cfg.Home.Path(stateFolder))
 	h := &Host{cfg: cfg, byID: map[string]*grant{}}
 	h.forgetOldActions()
 	return h, nil
+}
+
+// removeLeftovers empties dir, and looks again later: a browser's helpers outlive it by a moment, and write as they exit.
+func removeLeftovers(dir string) {
+	entries, _ := os.ReadDir(dir) // no folder, no leftovers
+	for _, entry := range entries {
+		remove := func() { _ = os.RemoveAll(filepath.Join(dir, entry.Name())) } // or at the next start
+		remove()
+		time.AfterFunc(time.Second, remove)
+		time.AfterFunc(stopTimeout, remove)
+	}
 }
 
 // Close ends every driver. No request may be under way.

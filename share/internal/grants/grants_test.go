@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -117,6 +119,25 @@ func TestRestartsBackOffAndThenStop(t *testing.T) {
 		time.Sleep(time.Hour) // with no word from the relay
 		if <-last.exited; len(h.InUse()) > 0 || len(starts) != 5 {
 			t.Errorf("after its expiry, %v are in use, with starts at %v", h.InUse(), starts)
+		}
+	})
+}
+
+func TestLeftoversGoEvenIfWrittenLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		write := func(name string) {
+			if err := os.MkdirAll(filepath.Join(dir, name, "profile"), 0o700); err != nil {
+				t.Fatal(err)
+			}
+		}
+		write("old")
+		removeLeftovers(dir)
+		write("old")
+		write("new")
+		time.Sleep(calm)
+		if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "new" {
+			t.Errorf("%v are left", left)
 		}
 	})
 }
