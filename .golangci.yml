@@ -65,6 +65,10 @@ linters:
       # Tests talk only to servers of their own, with secrets of their own.
       - path: _test\.go$|^internal/testkit/
         linters: [gosec, noctx, gocognit]
+      # A stand-in has the signature of what it stands in for.
+      - path: _test\.go$
+        linters: [unparam]
+        text: '\$\d+ - result'
 
 formatters:
   enable: [gofumpt, goimports]

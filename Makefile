@@ -5,7 +5,7 @@
 export CGO_ENABLED := 0
 
 PKGS ?= ./...
-LINT_VERSION := 2.15.0
+LINT_VERSION := 2.12.2
 
 LINTER := .tools/bin/golangci-lint-$(LINT_VERSION)
 AGENTS := .tools/agents.stamp

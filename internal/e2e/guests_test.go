@@ -227,14 +227,14 @@ func TestNoSecretIsLeftLyingAround(t *testing.T) {
 	if strings.Contains(audit, "words of the prompt") {
 		t.Errorf("the audit log has a prompt:\n%s", audit)
 	}
-	written := audit + relay.Output() + desktop.Output() + relay.Run("device", "list", "--json") + relay.Run("link", "list", "--json") + desktop.Run("status", "--json")
+	written := []string{audit, relay.Output(), desktop.Output(), relay.Run("device", "list", "--json"), relay.Run("link", "list", "--json"), desktop.Run("status", "--json")}
 	files, _ := filepath.Glob(filepath.Join(relay.Home, "*.db*"))
 	for _, file := range append(files, filepath.Join(desktop.Home, "desktop.db"), filepath.Join(desktop.Home, "desktop.db-wal")) {
 		content, _ := os.ReadFile(file)
-		written += string(content)
+		written = append(written, string(content))
 	}
 	for _, secret := range []string{paper.Code, script.Token, phone.Token, secret.Secret, rig.Secret(link), guest.Token, desktop.HostToken(), invite} {
-		if strings.Contains(written, secret) {
+		if strings.Contains(strings.Join(written, "\n"), secret) {
 			t.Errorf("%.20s… was written down", secret)
 		}
 	}
