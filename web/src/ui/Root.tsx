@@ -1,8 +1,8 @@
 import { useErrorBoundary, useMemo } from "preact/hooks";
 import { expendable, openSaved, type Saved } from "../lib/saved";
 import { DeviceRoot } from "./DeviceRoot";
+import { GuestRoot } from "./deferred";
 import { Empty } from "./Empty";
-import { GuestRoot } from "./guest/GuestRoot";
 import { useRoute } from "./hooks";
 
 /** A tab is a device or a guest. Each has storage of its own, and is never handed the other's. */

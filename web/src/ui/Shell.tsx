@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { links, type Route } from "../lib/route";
 import { needsYou } from "../relay/directory";
 import { Apps } from "./apps/Apps";
 import { useDirectory } from "./context";
+import { loadScreens, Project, Session, Settings } from "./deferred";
 import { Empty } from "./Empty";
 import { Home } from "./home/Home";
 import { NewSession } from "./home/NewSession";
@@ -11,10 +13,7 @@ import { Ask } from "./inbox/Ask";
 import { useInboxPage } from "./inbox/context";
 import { Inbox } from "./inbox/Inbox";
 import { PushOffer } from "./inbox/PushOffer";
-import { Project } from "./project/Project";
 import { Shortcuts } from "./Shortcuts";
-import { Session } from "./session/Session";
-import { Settings } from "./settings/Settings";
 
 type TabName = "sessions" | "apps" | "inbox" | "settings";
 
@@ -30,6 +29,9 @@ export function Shell({ route, withSessions }: { route: Route; withSessions: boo
   const tab = tabOf(route, withSessions);
   const sessions = useDirectory()?.sessions ?? [];
   const unread = useInboxPage()?.unread;
+  useEffect(() => {
+    loadScreens().catch(() => {}); // the screen that is wanted says so
+  }, []);
   return (
     <main class={open ? "shell detail-open" : "shell"}>
       <div class="pane list-pane">
