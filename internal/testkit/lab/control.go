@@ -121,6 +121,18 @@ func (c *control) machineLocked(hostname string) *machine {
 	return c.machines[hostname]
 }
 
+// isCurrent reports whether a node has a key now.
+func (c *control) isCurrent(public key.NodePublic) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range c.sessions {
+		if s.key == public {
+			return true
+		}
+	}
+	return false
+}
+
 // SignIn does what visiting loginURL does, and reports whether it was known.
 func (c *control) SignIn(loginURL string) bool { return c.registry.CompleteAuth(loginURL) }
 

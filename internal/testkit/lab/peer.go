@@ -41,6 +41,7 @@ type Peer struct {
 	SOCKS5 string
 
 	visitor netip.Addr // if valid, the peer dials through Funnel
+	control *control
 	server  *tsnet.Server
 	local   *local.Client
 	proxy   net.Listener
@@ -64,7 +65,7 @@ func (l *Lab) add(ctx context.Context, hostname, system string, visitor netip.Ad
 		return nil, fmt.Errorf("adding %s to the lab: %w", hostname, err)
 	}
 	l.edit(func() { *l.machineLocked(hostname) = machine{approved: true, peer: true, os: system} })
-	p := &Peer{visitor: visitor, server: &tsnet.Server{
+	p := &Peer{visitor: visitor, control: l.control, server: &tsnet.Server{
 		Dir:        dir,
 		Hostname:   hostname,
 		ControlURL: l.ControlURL,
@@ -180,20 +181,26 @@ func inLab(host string) bool {
 
 // reach returns host's address if it answers a ping. Dialling before both ends
 // know each other would cost WireGuard's five seconds between handshakes.
+// The second ping goes through WireGuard, which can take 15 seconds to give up
+// a session from before a new key. By then TCP would have backed off past our patience.
 func (p *Peer) reach(ctx context.Context, host string) (netip.Addr, bool) {
 	status, err := p.local.Status(ctx)
 	if err != nil {
 		return netip.Addr{}, false
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeInterval)
-	defer cancel()
 	for _, node := range status.Peer {
 		for _, ip := range node.TailscaleIPs {
-			if node.Online && (node.DNSName == host+"." || ip.String() == host) {
-				pong, err := p.local.Ping(ctx, ip, tailcfg.PingDisco)
-				return ip, err == nil && pong.Err == ""
+			if node.Online && p.control.isCurrent(node.PublicKey) && (node.DNSName == host+"." || ip.String() == host) {
+				return ip, p.ping(ctx, ip, tailcfg.PingDisco) && p.ping(ctx, ip, tailcfg.PingTSMP)
 			}
 		}
 	}
 	return netip.Addr{}, false
+}
+
+func (p *Peer) ping(ctx context.Context, ip netip.Addr, kind tailcfg.PingType) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeInterval)
+	defer cancel()
+	pong, err := p.local.Ping(ctx, ip, kind)
+	return err == nil && pong.Err == ""
 }
