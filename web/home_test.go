@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -155,4 +156,41 @@ func TestFirefoxDoesTheMainJob(t *testing.T) {
 	if !desk.Has("made") {
 		t.Error("the allowed command did not run")
 	}
+}
+
+func TestEachApprovalInTheListIsAnsweredByItself(t *testing.T) {
+	t.Parallel()
+	p := newPhone(t)
+	ask := func(id int, command string) string {
+		return fmt.Sprintf(`raw: {"jsonrpc":"2.0","id":%d,"method":"session/request_permission","params":{"toolCall":{"toolCallId":%[2]q,"kind":"execute",`+
+			`"title":%[2]q,"rawInput":{"command":%[2]q}},"options":[{"optionId":"yes","name":"Allow","kind":"allow_once"}]}}`+"\n", id, command)
+	}
+	desk := p.desk.Script().Dial(p.desk.HostID)
+	desk.Create("demo").Submit(ask(901, "one") + ask(902, "two") + "hang")
+	p.WaitText("1 more waiting")
+	p.Tap("Allow")
+	p.waitTexts(".request pre", "two")
+
+	// It has been ready for a while behind another screen, and is not at once when that goes.
+	const ready = `document.querySelector(".in-place .request .primary")?.disabled === false`
+	p.WaitFor(ready)
+	p.Tap("New session")
+	p.WaitText("Runs in")
+	p.WaitFor(ready)
+	p.check(`new Promise((done) => {
+		const shell = document.querySelector(".shell");
+		new MutationObserver(() => setTimeout(() => done(!(` + ready + `)))).observe(shell, {attributeFilter: ["class"]});
+		location.hash = "#/";
+	})`)
+
+	// A call's sheet stays open while its line is folded away.
+	desk = p.desk.Script().Dial(p.desk.HostID)
+	reading := desk.Create("demo")
+	reading.Submit("say: Looking.\nread: notes\nrun: true")
+	approval := reading.Asked()
+	p.Open(p.desk.URL + "/#/sessions/" + reading.ID)
+	p.Tap("Read notes")
+	p.WaitFor(`document.querySelector("dialog[open]")`)
+	desk.Must("approval.respond", reading.Answer(approval, "once"), nil)
+	p.WaitFor(`document.querySelector(".fold") && document.querySelector("dialog[open]")`)
 }

@@ -137,17 +137,26 @@ export class Push {
   }
 }
 
-/** Ends the browser's side of push, as far as it can. */
+/** Ends the browser's side of push, and takes down what it has shown, as far as it can. */
 export async function forgetPush(): Promise<void> {
   if (!isSecureContext) return;
-  await Promise.allSettled([takeFromWorker(), within(ownSubscription().then((own) => own?.unsubscribe()))]);
+  await Promise.allSettled([
+    takeFromWorker(),
+    within(ownSubscription().then((own) => own?.unsubscribe())),
+    within(closeShown(() => true)),
+    navigator.clearAppBadge?.(),
+  ]);
 }
 
 /** Clears the notifications of messages that have been dealt with, here or elsewhere. */
 export async function closeNotifications(messageIds: string[]): Promise<void> {
-  if (messageIds.length === 0 || obstacle()) return;
+  if (messageIds.length > 0) await closeShown(({ data }) => messageIds.includes(data?.message_id));
+}
+
+async function closeShown(unwanted: (shown: Notification) => boolean): Promise<void> {
+  if (obstacle()) return;
   for (const shown of (await (await navigator.serviceWorker.getRegistration())?.getNotifications()) ?? []) {
-    if (messageIds.includes(shown.data?.message_id)) shown.close();
+    if (unwanted(shown)) shown.close();
   }
 }
 

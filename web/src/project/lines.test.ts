@@ -21,6 +21,7 @@ test("a long line is quoted in part, and cut between characters", () => {
 test("a mention is completed where the cursor is", () => {
   assert.equal(mentionAt("mail me@example.com", 19), undefined);
   assert.equal(mentionAt("see @ma and", 7), "ma");
+  assert.equal(withMention("@carOnly members", 4, "cart.go").text, "@cart.go Only members");
   assert.deepEqual(withMention("see @main and", 7, "my src/main.go"), {
     text: 'see @"my src/main.go" and',
     cursor: 22,

@@ -48,5 +48,8 @@ export function mentionAt(text: string, cursor: number): string | undefined {
 export function withMention(text: string, cursor: number, path: string): { text: string; cursor: number } {
   const start = cursor - (mentionAt(text, cursor)?.length ?? 0);
   const before = `${text.slice(0, start)}${/\s/.test(path) ? `"${path}"` : path} `;
-  return { text: before + text.slice(cursor).replace(/^\S* ?/, ""), cursor: before.length };
+  // What follows the cursor is replaced only if it is the rest of the same name.
+  const tail = /^\S*/.exec(text.slice(cursor))?.[0] ?? "";
+  const end = start < cursor && path.includes(text.slice(start, cursor) + tail) ? cursor + tail.length : cursor;
+  return { text: before + text.slice(end).replace(/^ /, ""), cursor: before.length };
 }

@@ -1,3 +1,4 @@
+import { useRoute } from "../hooks";
 import { ApprovalCard } from "../session/Approval";
 import { QuestionCard } from "../session/Question";
 import { useRequests } from "../session/useRequests";
@@ -20,13 +21,21 @@ export function InPlace({ id, open, onOpen }: { id: string; open: boolean; onOpe
 /** Until it has loaded there is only the row, which says what is asked and leads to the session. */
 function Request({ id }: { id: string }) {
   const { session, host, snapshot } = useRequests(id);
+  const { screen } = useRoute();
   if (typeof snapshot !== "object") return null;
   const [request, ...rest] = snapshot.prompts;
   if (!request) return null;
-  const shared = { key: request.prompt_id, session, others: rest.length };
+  const shared = { session, others: rest.length };
+  // A new key ignores taps afresh: for the next request, and when another screen has uncovered the list.
   return request.kind === "approval" ? (
-    <ApprovalCard {...shared} approval={request} desktop={host?.name} folder={snapshot.info.cwd} />
+    <ApprovalCard
+      key={`${screen} ${request.prompt_id}`}
+      {...shared}
+      approval={request}
+      desktop={host?.name}
+      folder={snapshot.info.cwd}
+    />
   ) : (
-    <QuestionCard {...shared} question={request} />
+    <QuestionCard key={request.prompt_id} {...shared} question={request} />
   );
 }

@@ -26,7 +26,8 @@ export function Project({ id, view, path }: { id: string; view: ProjectView; pat
   const { session, state, card, project, agent = "the agent", host, trouble, refusal } = useLiveSession(id);
   const draft = useDraft(id);
   const [wrap = true, setWrap] = useSaved<boolean>(saved, "wrap");
-  const [quotes, setQuotes] = useState(0);
+  const [quoted, setQuoted] = useState({ path, count: 0 });
+  const quotes = quoted.path === path ? quoted.count : 0; // another file must not raise the keyboard
 
   const reading = view === "diff" || view === "file";
   const [folder, name] = splitPath(path);
@@ -36,7 +37,7 @@ export function Project({ id, view, path }: { id: string; view: ProjectView; pat
   };
   const quote = (picked: Line) => {
     draft.write(withQuote(draft.text, path, picked));
-    setQuotes(quotes + 1);
+    setQuoted({ path, count: quotes + 1 });
   };
   const back = path
     ? { href: view === "diff" ? links.project(id, "changes") : links.project(id, "folder", folder), label: "Back" }

@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import { isUnfinished } from "../../session/fold";
 import type { LiveSession } from "../../session/live";
 import type { Tool, ToolPartName } from "../../session/wire";
@@ -31,30 +30,32 @@ interface Props {
 }
 
 /** One line that opens a sheet. A call left unfinished is under way only while its turn is `live`. */
-export function ToolCall({ session, row, tool, live }: Props & { live: boolean }) {
-  const [open, setOpen] = useState(false);
+export function ToolCall({ tool, live, onOpen }: { tool: Tool; live: boolean; onOpen(): void }) {
   const { icon, verb, subject } = describe(tool);
   const denied = tool.approval?.allowed === false;
   const failed = hasFailed(tool);
   const unfinished = isUnfinished(tool);
   return (
-    <>
-      <button type="button" class="step" aria-haspopup="dialog" onClick={() => setOpen(true)}>
-        {live && unfinished && !denied ? <Spinner /> : <Icon name={icon} />}
-        <span class="step-text">
-          <strong>{verb}</strong> {subject}
-        </span>
-        {(denied || failed) && <span class="step-outcome">{denied ? "Denied" : "Failed"}</span>}
-      </button>
-      {open && (
-        <Sheet title={verb} onClose={() => setOpen(false)}>
-          <p class="tool-subject">
-            <Literal text={subject} />
-          </p>
-          <Details session={session} row={row} tool={tool} awaited={live && unfinished} />
-        </Sheet>
-      )}
-    </>
+    <button type="button" class="step" aria-haspopup="dialog" onClick={onOpen}>
+      {live && unfinished && !denied ? <Spinner /> : <Icon name={icon} />}
+      <span class="step-text">
+        <strong>{verb}</strong> {subject}
+      </span>
+      {(denied || failed) && <span class="step-outcome">{denied ? "Denied" : "Failed"}</span>}
+    </button>
+  );
+}
+
+/** It is not part of the call's line, which may be folded away while this is being read. */
+export function ToolSheet({ session, row, tool, running, onClose }: Props & { running: boolean; onClose(): void }) {
+  const { verb, subject } = describe(tool);
+  return (
+    <Sheet title={verb} onClose={onClose}>
+      <p class="tool-subject">
+        <Literal text={subject} />
+      </p>
+      <Details session={session} row={row} tool={tool} awaited={running && isUnfinished(tool)} />
+    </Sheet>
   );
 }
 

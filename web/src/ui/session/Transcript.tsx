@@ -1,4 +1,4 @@
-import { useContext, useEffect, useMemo } from "preact/hooks";
+import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import type { Item } from "../../session/fold";
 import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
@@ -12,11 +12,13 @@ import { Markdown } from "../text/Markdown";
 import { Prose } from "../text/Prose";
 import { Bubble } from "./Bubble";
 import { FoldLine } from "./FoldLine";
-import { ToolCall } from "./ToolCall";
+import { ToolCall, ToolSheet } from "./ToolCall";
 import { useItems } from "./useItems";
 
 export function Transcript({ session, state }: { session: LiveSession; state: SessionState }) {
   const { shown, following, fromFirst, toLast, toggle } = useItems(state);
+  const [opened, setOpened] = useState<Message>();
+  const call = opened && (state.messages.findLast(({ row_id }) => row_id === opened.row_id) ?? opened);
   const older = useAction();
   const loadOlder = () => older.run(() => session.loadOlder());
   const nearTop = fromFirst && state.has_older;
@@ -49,7 +51,7 @@ export function Transcript({ session, state }: { session: LiveSession; state: Se
       )}
       {shown.map((item) =>
         item.type === "row" ? (
-          <Row key={item.key} session={session} item={item} />
+          <Row key={item.key} item={item} onOpen={setOpened} />
         ) : (
           <div key={item.key} class="row row-fold" data-at={item.at}>
             <FoldLine fold={item} onToggle={() => toggle(item)} />
@@ -57,28 +59,39 @@ export function Transcript({ session, state }: { session: LiveSession; state: Se
         ),
       )}
       {!toLast && <div class="unshown" data-unshown />}
+      {call?.tool && (
+        <ToolSheet
+          session={session}
+          row={call.row_id}
+          tool={call.tool}
+          running={state.running}
+          onClose={() => setOpened(undefined)}
+        />
+      )}
     </>
   );
 }
 
 /** `live` marks the rows of the running turn. An unchanged row costs nothing to render again. */
-function Row({ session, item: { at, row, live, nested } }: { session: LiveSession; item: Item & { type: "row" } }) {
+function Row({
+  item: { at, row, live, nested },
+  onOpen,
+}: {
+  item: Item & { type: "row" };
+  onOpen(row: Message): void;
+}) {
   return useMemo(
     () => (
       <div class={`row row-${row.display_kind ?? row.role}${nested ? " nested" : ""}`} data-at={at}>
-        {content(session, row, live)}
+        {content(row, live, () => onOpen(row))}
       </div>
     ),
-    [session, at, row, live, nested],
+    [at, row, live, nested, onOpen],
   );
 }
 
-function content(
-  session: LiveSession,
-  { row_id, role, display_kind, text, attachments, tool, sender }: Message,
-  live: boolean,
-) {
-  if (tool) return <ToolCall session={session} row={row_id} tool={tool} live={live} />;
+function content({ role, display_kind, text, attachments, tool, sender }: Message, live: boolean, onOpen: () => void) {
+  if (tool) return <ToolCall tool={tool} live={live} onOpen={onOpen} />;
   if (role === "user") {
     return (
       <Bubble text={text} photos={attachments}>
