@@ -55,10 +55,21 @@ const (
 	Unknown SessionState = "unknown"
 )
 
+// SessionKind says what works behind a session.
+type SessionKind string
+
+// The kinds of session. An older desktop names none, and has only the first.
+const (
+	AgentSession    SessionKind = "agent"    // an ACP agent that Tailgate runs
+	TerminalSession SessionKind = "terminal" // a program on a pseudo-terminal
+	HookedSession   SessionKind = "desk"     // an agent run at the desk, which reports through hooks
+)
+
 // Session is a session's card: all that the relay knows of it.
 type Session struct {
 	ID           string       `json:"id"`
 	HostID       string       `json:"host_id"`
+	Kind         SessionKind  `json:"kind,omitempty"`
 	Title        string       `json:"title"`
 	Agent        string       `json:"agent"`
 	Project      string       `json:"project"`

@@ -54,7 +54,11 @@ func (c Client) RPC(ctx context.Context, sessionID, method string, params any) e
 func (c Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	conn, err := c.Home.Dial(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("tailgate is %w from %s; start it with `tailgate up`", ErrNotRunning, c.Home)
+		return nil, c.notRunning()
 	}
 	return conn, nil
+}
+
+func (c Client) notRunning() error {
+	return fmt.Errorf("tailgate is %w from %s; start it with `tailgate up`", ErrNotRunning, c.Home)
 }

@@ -68,6 +68,7 @@ type QueueState struct {
 // Info is the rest of what there is to say about a session.
 type Info struct {
 	DesktopProtocol string  `json:"desktop_protocol"`
+	Kind            string  `json:"kind"`
 	Agent           string  `json:"agent"`
 	Project         string  `json:"project"`
 	Cwd             string  `json:"cwd"`
@@ -150,6 +151,7 @@ type List struct {
 type ListRow struct {
 	SessionID    string  `json:"session_id"`
 	ID           string  `json:"id"`
+	Kind         string  `json:"kind"`
 	Title        string  `json:"title"`
 	Source       string  `json:"source"`
 	StartedAt    float64 `json:"started_at"`

@@ -149,28 +149,41 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 		}
 		return s, nil
 	}
-	if len(m.sessions) >= api.MaxSessions {
-		return nil, wire.LimitReached.Errorf("This desktop holds its limit of %d sessions.", api.MaxSessions)
-	}
-	if err := m.checkNotDeleted(id); err != nil {
+	if err := m.checkRoomLocked(id); err != nil {
 		return nil, err
 	}
 	spec, err := m.cfg.Resolve(p.Agent, p.Project)
 	if err != nil {
 		return nil, err
 	}
-	now, title := sqlite.Now(), text.Line(p.Title, maxTitle)
-	created := state{record: record{
-		Num: m.lastNum + 1, ID: id, Request: request, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd,
+	title := text.Line(p.Title, maxTitle)
+	s, err := m.insertLocked(record{
+		ID: id, Kind: api.AgentSession, Request: request, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd,
 		Source: p.Source, Model: text.Line(p.Model, maxTitle), Title: title, Named: title != "",
-		ReplayEpoch: newID(), StartedAt: now, LastActiveAt: now,
-	}}
+	})
+	if err == nil {
+		s.warmUp()
+	}
+	return s, err
+}
+
+func (m *Manager) checkRoomLocked(id string) error {
+	if len(m.sessions) >= api.MaxSessions {
+		return wire.LimitReached.Errorf("This desktop holds its limit of %d sessions.", api.MaxSessions)
+	}
+	return m.checkNotDeleted(id)
+}
+
+// insertLocked stores and lists a new session.
+func (m *Manager) insertLocked(r record) (*Session, error) {
+	now := sqlite.Now()
+	r.Num, r.ReplayEpoch, r.StartedAt, r.LastActiveAt = m.lastNum+1, newID(), now, now
+	created := state{record: r}
 	if err := m.cfg.DB.Write(created.upsert()); err != nil {
 		return nil, m.storageError(err)
 	}
 	s := m.addLocked(created)
-	m.changed.Mark(id)
-	s.warmUp()
+	m.changed.Mark(s.id)
 	return s, nil
 }
 

@@ -69,6 +69,9 @@ func (s *Session) admit(caller api.Caller, p wire.SubmitParams, replaces string)
 	if err != nil || repeated {
 		return receipt(s.id, row), err
 	}
+	if err := s.state.checkTakesPrompts(); err != nil {
+		return wire.Admission{}, err
+	}
 	if replaces != "" {
 		if _, err := s.controllableLocked(caller, replaces); err != nil {
 			return wire.Admission{}, err

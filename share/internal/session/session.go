@@ -86,7 +86,7 @@ func (s *Session) Row() wire.ListRow {
 	st := s.current()
 	_, running := st.queue.Head(wire.Started)
 	return wire.ListRow{
-		SessionID: st.ID, ID: st.ID, Title: st.Title, Source: st.Source, StartedAt: wire.Seconds(st.StartedAt),
+		SessionID: st.ID, ID: st.ID, Kind: string(st.Kind), Title: st.Title, Source: st.Source, StartedAt: wire.Seconds(st.StartedAt),
 		MessageCount: st.MessageCount, Running: running, Model: st.info().Model, Agent: st.Agent, Project: st.Project,
 		LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}
@@ -94,7 +94,7 @@ func (s *Session) Row() wire.ListRow {
 
 func (st *state) card() api.Session {
 	card := api.Session{
-		ID: st.ID, HostID: api.HostOf(st.ID), Title: st.Title, Agent: st.Agent, Project: st.Project,
+		ID: st.ID, HostID: api.HostOf(st.ID), Kind: st.Kind, Title: st.Title, Agent: st.Agent, Project: st.Project,
 		State: api.Idle, LastLine: st.LastLine, StartedAt: st.StartedAt, LastActiveAt: st.LastActiveAt, Unshares: st.Unshares,
 	}
 	switch _, lost := st.queue.Head(wire.Unknown); {
@@ -112,7 +112,7 @@ func (st *state) card() api.Session {
 
 func (st *state) info() wire.Info {
 	return wire.Info{
-		DesktopProtocol: wire.Protocol, Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
+		DesktopProtocol: wire.Protocol, Kind: string(st.Kind), Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
 		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil, AgentError: st.agentError,
 		StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/admission"
@@ -27,6 +28,7 @@ const (
 type record struct {
 	Num                                        int64
 	ID, Request                                string
+	Kind                                       api.SessionKind
 	Agent, Project, Cwd                        string
 	Source, Model, Mode, Conversation          string
 	Title, LastLine, ReplayEpoch               string
@@ -36,13 +38,15 @@ type record struct {
 }
 
 const sessionColumns = `num, id, request, agent, project, cwd, source, model, mode, conversation, title, named, unshared, unshares, last_line, failed,
-	replay_epoch, message_count, turn_seq, open_row, sequence, generation, revision, started_at, last_active_at`
+	replay_epoch, message_count, turn_seq, open_row, sequence, generation, revision, started_at, last_active_at,
+	kind`
 
 func (st *state) fields() []any {
 	return []any{
 		&st.Num, &st.ID, &st.Request, &st.Agent, &st.Project, &st.Cwd, &st.Source, &st.Model, &st.Mode, &st.Conversation,
 		&st.Title, &st.Named, &st.Unshared, &st.Unshares, &st.LastLine, &st.Failed, &st.ReplayEpoch, &st.MessageCount, &st.TurnSeq, &st.OpenRowID,
 		&st.queue.Sequence, &st.queue.Generation, &st.queue.Revision, sqlite.Time(&st.StartedAt), sqlite.Time(&st.LastActiveAt),
+		&st.Kind,
 	}
 }
 
