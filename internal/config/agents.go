@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -11,13 +13,59 @@ type knownAgent struct {
 	name    string
 	command []string
 	npm     string
+	login   []string // what follows its program, to sign it in
+	// harness is Handler's name for it, and tokenEnv the variable that takes an account's token.
+	harness, tokenEnv string
 }
 
 var wellKnown = []knownAgent{
-	{"claude", []string{"claude-agent-acp"}, "@agentclientprotocol/claude-agent-acp"},
-	{"codex", []string{"codex-acp"}, "@agentclientprotocol/codex-acp"},
-	{"gemini", []string{"gemini", "--acp"}, "@google/gemini-cli"},
-	{"opencode", []string{"opencode", "acp"}, "opencode-ai"},
+	{
+		name: "claude", command: []string{"claude-agent-acp"}, npm: "@agentclientprotocol/claude-agent-acp",
+		login: []string{"--cli", "auth", "login"}, harness: "claude-code", tokenEnv: "CLAUDE_CODE_OAUTH_TOKEN",
+	},
+	{
+		name: "codex", command: []string{"codex-acp"}, npm: "@agentclientprotocol/codex-acp",
+		login: []string{"cli", "login", "--device-auth"}, harness: "codex", tokenEnv: "CODEX_API_KEY",
+	},
+	{
+		name: "gemini", command: []string{"gemini", "--acp"}, npm: "@google/gemini-cli",
+		harness: "gemini", tokenEnv: "GEMINI_API_KEY",
+	},
+	{
+		name: "opencode", command: []string{"opencode", "acp"}, npm: "opencode-ai",
+		login: []string{"auth", "login"}, harness: "opencode", tokenEnv: "OPENCODE_API_KEY",
+	},
+}
+
+// known returns the well-known agent whose program a runs, under whatever name.
+func (a Agent) known() (knownAgent, bool) {
+	i := slices.IndexFunc(wellKnown, func(k knownAgent) bool {
+		return len(a.Command) > 0 && strings.TrimSuffix(filepath.Base(a.Command[0]), filepath.Ext(a.Command[0])) == k.command[0]
+	})
+	if i < 0 {
+		return knownAgent{}, false
+	}
+	return wellKnown[i], true
+}
+
+// LoginCommand returns the command that signs a startable agent in, or nil if it has none.
+func (a Agent) LoginCommand() []string {
+	if known, ok := a.known(); ok && len(a.Login) == 0 {
+		return slices.Concat(a.Command[:1], known.login)
+	}
+	return a.Login
+}
+
+// TokenVariable returns the variable in which a startable agent takes an account's token, or "".
+func (a Agent) TokenVariable() string {
+	known, _ := a.known()
+	return cmp.Or(a.TokenEnv, known.tokenEnv)
+}
+
+// Serves reports whether the startable agent of this name is what an account calls harness.
+func (a Agent) Serves(name, harness string) bool {
+	known, _ := a.known()
+	return harness != "" && slices.ContainsFunc([]string{name, known.name, known.harness}, func(own string) bool { return strings.EqualFold(own, harness) })
 }
 
 func wellKnownNamed(name string) (knownAgent, bool) {

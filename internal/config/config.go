@@ -33,6 +33,8 @@ type Config struct {
 	Drivers   Drivers            `toml:"drivers,omitempty"`
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
+	// MCPServers are given to the agents that Tailgate starts, by name.
+	MCPServers map[string]MCPServer `toml:"mcp_servers,omitempty"`
 }
 
 // Tailnet says whether and how to join a tailnet.
@@ -59,13 +61,19 @@ type Agent struct {
 	Command []string          `toml:"command,omitempty"`
 	Env     map[string]string `toml:"env,inline,omitempty"`
 	// Mode is the ACP mode to start in. Empty means the one that asks first.
-	Mode     string `toml:"mode,omitempty"`
-	Disabled bool   `toml:"disabled,omitempty"`
+	Mode string `toml:"mode,omitempty"`
+	// Login signs it in, in a terminal. TokenEnv is the variable that takes an
+	// account's token. A well-known agent needs neither.
+	Login    []string `toml:"login,omitempty"`
+	TokenEnv string   `toml:"token_env,omitempty"`
+	Disabled bool     `toml:"disabled,omitempty"`
 }
 
 // Project is a folder in which agents may be started.
 type Project struct {
 	Path string `toml:"path"`
+	// Context, such as "Work", decides which accounts may be used in it.
+	Context string `toml:"context,omitempty"`
 }
 
 // Load reads the config of a home. Paths in the result are absolute.
@@ -117,6 +125,9 @@ func (c *Config) normalize(dir home.Dir) (err error) {
 		if _, known := wellKnownNamed(name); len(agent.Command) == 0 && !known && !agent.Disabled {
 			return fmt.Errorf("agent %q has no command; give it one, such as command = [\"my-agent\", \"--acp\"]", name)
 		}
+		if err := anchor(agent.Login, dir); err != nil {
+			return err
+		}
 	}
 	for name, project := range c.Projects {
 		path := strings.TrimSpace(project.Path)
@@ -126,9 +137,10 @@ func (c *Config) normalize(dir home.Dir) (err error) {
 		if project.Path, err = home.Expand(path, string(dir)); err != nil {
 			return err
 		}
+		project.Context = strings.TrimSpace(project.Context)
 		c.Projects[name] = project
 	}
-	return errors.Join(c.Drivers.normalize(dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
+	return errors.Join(c.Drivers.normalize(dir), normalizeMCPServers(c.MCPServers, dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
 }
 
 func checkNames[T any](kind string, entries map[string]T) error {

@@ -14,6 +14,7 @@ type Spec struct {
 	Agent   string // names in the desktop's config
 	Project string
 	Cwd     string
+	Account string // empty is the agent's own login
 	Model   string // empty is the agent's default
 	Mode    string // empty is the one that the desktop's config starts it in
 	// Conversation is the agent's own id for a conversation to carry on, or empty.

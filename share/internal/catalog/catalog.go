@@ -3,7 +3,6 @@
 package catalog
 
 import (
-	"context"
 	"log/slog"
 	"maps"
 	"os"
@@ -18,7 +17,6 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/internal/wire"
-	"github.com/tailgate-dev/tailgate/share/internal/acp"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
@@ -132,24 +130,4 @@ func pick[T any](kind string, all map[string]T, typed string) (string, T, error)
 		return "", entry, wire.NotFound.Errorf("%s is not installed on the desktop, or was removed. Run `%s` there, and see `tailgate agent list`.", typed, install).In(kind)
 	}
 	return "", entry, wire.NotFound.Errorf("The desktop has no %s %.80q. Add it there with `tailgate %[1]s add`.", kind, typed).In(kind)
-}
-
-// Launch is the agent.Launcher for what Resolve returned.
-func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
-	program, ok := c.current().agents[spec.Agent]
-	if !ok {
-		return nil, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
-	}
-	env := slices.Concat(slices.DeleteFunc(os.Environ(), isTailnetSecret), acp.AskingEnv())
-	for name, value := range program.Env {
-		env = append(env, name+"="+value)
-	}
-	env = append(env, "PWD="+spec.Cwd, c.Marker)
-	return acp.Start(ctx, acp.Program{Command: program.Command, Env: env, Mode: program.Mode}, spec, listener)
-}
-
-// isTailnetSecret reports whether a variable would let an agent add nodes to the tailnet.
-func isTailnetSecret(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains([]string{"TS_AUTHKEY", "TS_AUTH_KEY", "TS_CLIENT_SECRET", "TS_ID_TOKEN"}, name)
 }

@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/acp"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// Launch is the agent.Launcher for what Resolve returned.
+func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
+	program, ok := c.current().agents[spec.Agent]
+	if !ok {
+		return nil, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
+	}
+	return acp.Start(ctx, acp.Program{Command: program.Command, Env: c.envOf(program, spec), Mode: program.Mode}, spec, listener)
+}
+
+// Login returns the command that signs in the agent of spec, and its whole
+// environment. Nothing that a caller sends has a say in either. A refusal is a *wire.Error.
+func (c *Catalog) Login(spec agent.Spec) (command, env []string, err error) {
+	program, ok := c.current().agents[spec.Agent]
+	if !ok {
+		return nil, nil, wire.NotFound.Errorf("The agent %s has been removed from the desktop.", spec.Agent)
+	}
+	if command = program.LoginCommand(); len(command) == 0 {
+		return nil, nil, wire.UnsupportedControl.Errorf("Tailgate does not know how to sign %s in. Give it a login = [\"…\"] in the desktop's config.toml.", spec.Agent)
+	}
+	// With a browser to hand, an agent would open its page on the desktop, where nobody is.
+	return slices.Clone(command), append(c.envOf(program, spec), "NO_BROWSER=true"), nil
+}
+
+// Environ returns the environment for a program that the desktop starts: its own, less its secrets.
+func (c *Catalog) Environ() []string {
+	return append(slices.DeleteFunc(os.Environ(), isTailnetSecret), c.Marker)
+}
+
+func (c *Catalog) envOf(program config.Agent, spec agent.Spec) []string {
+	env := slices.Concat(c.Environ(), acp.AskingEnv())
+	for name, value := range program.Env {
+		env = append(env, name+"="+value)
+	}
+	return append(env, "PWD="+spec.Cwd)
+}
+
+// isTailnetSecret reports whether a variable would let an agent add nodes to the tailnet.
+func isTailnetSecret(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{"TS_AUTHKEY", "TS_AUTH_KEY", "TS_CLIENT_SECRET", "TS_ID_TOKEN"}, name)
+}
