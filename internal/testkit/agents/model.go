@@ -32,6 +32,22 @@ type Model struct {
 	mu      sync.Mutex
 	history []Message
 	request []byte
+	header  http.Header
+	expired bool
+}
+
+// Expire makes the model answer every request with HTTP 401, or stop doing so.
+func (m *Model) Expire(expired bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.expired = expired
+}
+
+// Header returns the header of the last request for a reply, which has the agent's credential.
+func (m *Model) Header() http.Header {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.header
 }
 
 // History returns the conversation that the agent last sent for a reply.
@@ -63,6 +79,14 @@ func startModel(t testing.TB, d dialect) *Model {
 func (m *Model) serve(w http.ResponseWriter, r *http.Request, d dialect) {
 	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, d.endpoint()) {
 		refuse(w, http.StatusNotFound, "the scripted model does not serve this")
+		return
+	}
+	m.mu.Lock()
+	m.header = r.Header
+	expired := m.expired
+	m.mu.Unlock()
+	if expired {
+		refuse(w, http.StatusUnauthorized, "the scripted model no longer takes this credential")
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
