@@ -94,7 +94,7 @@ func linkCells(link api.Credential) []string {
 	for i, w := range link.Watchers {
 		watching[i] = w.Name + " from " + w.From
 	}
-	target := screen.ShortID(link.SessionID)
+	target := api.ShortID(link.SessionID)
 	if link.App != "" {
 		target = "app " + link.App
 	}

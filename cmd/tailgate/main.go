@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,14 +13,24 @@ import (
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/desk"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 func main() {
-	if err := newRoot().ExecuteContext(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, "tailgate:", screen.Safe(err.Error()))
+	err := newRoot().ExecuteContext(context.Background())
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "tailgate:", text.Safe(err.Error()))
 		os.Exit(1)
 	}
 }
+
+// exitCode is the error of a command that has nothing more to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 // app is what every command works with.
 type app struct {

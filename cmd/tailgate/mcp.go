@@ -6,9 +6,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/desk/bridge"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 func (a *app) mcp() *cobra.Command {
@@ -32,7 +32,7 @@ func (a *app) mcp() *cobra.Command {
 				return err
 			}
 			return bridge.Serve(cmd.Context(), grant, &mcp.StdioTransport{}, func(err error) {
-				cmd.PrintErrln("tailgate:", screen.Safe(err.Error()))
+				cmd.PrintErrln("tailgate:", text.Safe(err.Error()))
 			})
 		},
 	}

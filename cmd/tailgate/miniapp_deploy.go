@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 func (a *app) appDeploy() *cobra.Command {
@@ -82,7 +82,7 @@ func agreeToNeeds(cmd *cobra.Command, plan api.Deployment, yes bool) error {
 	if len(plan.Needs) == 0 {
 		return nil
 	}
-	needs := screen.Safe(fmt.Sprintf("%s %s asks to:\n  %s\n", plan.Name, plan.Version, strings.Join(plan.Needs, "\n  ")))
+	needs := text.Safe(fmt.Sprintf("%s %s asks to:\n  %s\n", plan.Name, plan.Version, strings.Join(plan.Needs, "\n  ")))
 	switch {
 	case yes:
 		cmd.PrintErr(needs)

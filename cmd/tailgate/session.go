@@ -42,7 +42,7 @@ func sessionCells(s api.DeskSession) []string {
 	if !s.Shared {
 		state += ", unshared"
 	}
-	return []string{screen.ShortID(s.ID), state, s.Agent, s.Project, screen.When(s.LastActiveAt), text.Line(s.Title, 40)}
+	return []string{api.ShortID(s.ID), state, s.Agent, s.Project, screen.When(s.LastActiveAt), text.Line(s.Title, 40)}
 }
 
 func (a *app) sessionCall(verb, short, method string, params map[string]any, done string) *cobra.Command {
@@ -59,7 +59,7 @@ func (a *app) sessionCall(verb, short, method string, params map[string]any, don
 				return fmt.Errorf("only its own desk decides whether a session is shared; run this on the desktop %s", api.HostOf(id))
 			}
 			params["session_id"] = id
-			if err := a.desk.RPC(cmd.Context(), id, method, params); err != nil {
+			if err := a.desk.Wire(cmd.Context(), api.HostOf(id), method, params, nil); err != nil {
 				return err
 			}
 			return a.report(map[string]string{"id": id}, func() { a.out.Linef("%s %s.", done, id) })

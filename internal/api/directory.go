@@ -101,6 +101,12 @@ func HostOf(id string) string {
 	return ""
 }
 
+// ShortID returns the part of a session's id that people see and type.
+func ShortID(id string) string {
+	_, own, _ := strings.Cut(id, ".")
+	return own[:min(len(own), 8)]
+}
+
 // HostID returns the id of the desktop that has the given identity secret.
 func HostID(identity string) string {
 	sum := sha256.Sum256([]byte(identity))

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
-	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
 const callTimeout = 40 * time.Second
@@ -35,18 +33,6 @@ func (c Client) Call(ctx context.Context, method, path string, in, out any) erro
 	err := httpx.Call(ctx, &http.Transport{DisableKeepAlives: true, DialContext: c.dial}, method, "http://tailgate"+path, in, out)
 	if err != nil && api.CodeOf(err) == "" && !errors.Is(err, ErrNotRunning) {
 		return fmt.Errorf("tailgate did not answer on its socket: %w; if that lasts, restart it", err)
-	}
-	return err
-}
-
-// RPC makes one call of the session wire, about a session on any desktop that
-// this one may reach. A refusal is returned as its sentence.
-func (c Client) RPC(ctx context.Context, sessionID, method string, params any) error {
-	var response wire.Response
-	request := map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-	err := c.Call(ctx, http.MethodPost, "/v1/hosts/"+url.PathEscape(api.HostOf(sessionID))+"/rpc", request, &response)
-	if err == nil && response.Error != nil {
-		return errors.New(response.Error.Data.Detail)
 	}
 	return err
 }

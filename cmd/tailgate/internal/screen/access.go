@@ -52,12 +52,6 @@ func List(credentials []api.Credential) string {
 	return lines.String()
 }
 
-// ShortID returns the part of a session's id that people see and type.
-func ShortID(id string) string {
-	_, own, _ := strings.Cut(id, ".")
-	return own[:min(len(own), 8)]
-}
-
 // Revoked lists what a revocation ended.
 func (s *Screen) Revoked(r api.Revocation) {
 	for _, c := range r.Revoked {

@@ -30,6 +30,6 @@ func (s *Screen) Audit(newestFirst []api.AuditEntry) {
 			words = append(words, "(says the desktop "+e.HostID+")")
 		}
 		sentence := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-		s.hanging(plain, e.At.Local().Format("02 Jan 15:04:05  "), sessionID.ReplaceAllStringFunc(sentence, ShortID))
+		s.hanging(plain, e.At.Local().Format("02 Jan 15:04:05  "), sessionID.ReplaceAllStringFunc(sentence, api.ShortID))
 	}
 }

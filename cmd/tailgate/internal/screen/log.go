@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 // NewLog returns a logger that writes logfmt to a file or a journal, and
@@ -44,7 +46,7 @@ func (h terse) Handle(_ context.Context, r slog.Record) error {
 	if len(details) > 0 {
 		line += " (" + strings.Join(details, ", ") + ")"
 	}
-	_, err := io.WriteString(h.w, Safe(strings.ReplaceAll(line, "\n", " "))+"\n")
+	_, err := io.WriteString(h.w, text.Safe(strings.ReplaceAll(line, "\n", " "))+"\n")
 	return err
 }
 

@@ -9,13 +9,15 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 // Screen writes to standard output.
@@ -31,16 +33,6 @@ func New(out *os.File) *Screen {
 	terminal := term.IsTerminal(int(out.Fd()))
 	width, _, _ := term.GetSize(int(out.Fd()))
 	return &Screen{w: out, width: width, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-}
-
-// Safe replaces the characters that could steer a terminal.
-func Safe(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
 }
 
 // style is the parameters of an SGR escape sequence.
@@ -59,7 +51,7 @@ func (s *Screen) Linef(format string, args ...any) { s.styledf(plain, format, ar
 
 // styledf writes once, so that a log line cannot land in the middle.
 func (s *Screen) styledf(st style, format string, args ...any) {
-	lines := Safe(fmt.Sprintf(format, args...))
+	lines := text.Safe(fmt.Sprintf(format, args...))
 	if s.colour && st != plain {
 		on, off := "\x1b["+string(st)+"m", "\x1b[0m"
 		lines = on + strings.ReplaceAll(lines, "\n", off+"\n"+on) + off
@@ -67,13 +59,13 @@ func (s *Screen) styledf(st style, format string, args ...any) {
 	_, _ = fmt.Fprintln(s.w, lines) // there is nowhere else to say that it failed
 }
 
-// hanging prints text after a label. On a terminal it wraps between words,
-// which keeps links whole, and under the start of the text.
-func (s *Screen) hanging(st style, label, text string) {
+// hanging prints words after a label. On a terminal it wraps between words,
+// which keeps links whole, and under the start of the first.
+func (s *Screen) hanging(st style, label, words string) {
 	indent := utf8.RuneCountInString(label)
 	var out strings.Builder
 	out.WriteString(label)
-	for i, paragraph := range strings.Split(text, "\n") {
+	for i, paragraph := range strings.Split(words, "\n") {
 		column := indent
 		for j, word := range strings.Split(paragraph, " ") {
 			length := utf8.RuneCountInString(word)
@@ -93,11 +85,21 @@ func (s *Screen) hanging(st style, label, text string) {
 
 // JSON prints v as JSON.
 func (s *Screen) JSON(v any) error {
-	enc := json.NewEncoder(s.w)
+	var encoded strings.Builder
+	enc := json.NewEncoder(&encoded)
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := io.WriteString(s.w, steering.ReplaceAllStringFunc(encoded.String(), func(character string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(character)[0])
+	}))
+	return err
 }
+
+// steering matches the characters that JSON leaves as they are, and a terminal may obey.
+var steering = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 // Table prints rows in columns.
 func (s *Screen) Table(header []string, rows [][]string) {
@@ -106,7 +108,7 @@ func (s *Screen) Table(header []string, rows [][]string) {
 	oneCell := strings.NewReplacer("\t", " ", "\n", " ")
 	for _, row := range append([][]string{header}, rows...) {
 		for _, cell := range row {
-			_, _ = io.WriteString(columns, Safe(oneCell.Replace(cell))+"\t")
+			_, _ = io.WriteString(columns, text.Safe(oneCell.Replace(cell))+"\t")
 		}
 		_, _ = io.WriteString(columns, "\n")
 	}
