@@ -141,6 +141,16 @@ func (d *Desktop) ID() string { return d.catalog.HostID }
 // Catalog reads the config again, and returns what may be started.
 func (d *Desktop) Catalog() api.Catalog { return d.catalog.Listing() }
 
+// Turns returns the sessions in which an agent is at work, or waits for an answer.
+func (d *Desktop) Turns() (sessions []api.Session) {
+	for _, s := range d.sessions.All() {
+		if card, _ := s.Listing(); card.Kind != api.TerminalSession && (card.State == api.Running || card.State == api.Waiting) {
+			sessions = append(sessions, card.Session)
+		}
+	}
+	return sessions
+}
+
 // Disown cancels the queued prompts and the grants that came through a relay which has removed this desktop.
 func (d *Desktop) Disown() {
 	d.sessions.Disown()

@@ -28,6 +28,7 @@ type Config struct {
 	Listen    string             `toml:"listen,omitempty"`
 	PublicURL string             `toml:"public_url,omitempty"`
 	AppDomain string             `toml:"app_domain,omitempty"`
+	KeepAwake KeepAwake          `toml:"keep_awake,omitempty"`
 	Tailnet   Tailnet            `toml:"tailnet,omitempty"`
 	Push      Push               `toml:"push,omitempty"`
 	Drivers   Drivers            `toml:"drivers,omitempty"`
@@ -140,7 +141,7 @@ func (c *Config) normalize(dir home.Dir) (err error) {
 		project.Context = strings.TrimSpace(project.Context)
 		c.Projects[name] = project
 	}
-	return errors.Join(c.Drivers.normalize(dir), normalizeMCPServers(c.MCPServers, dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
+	return errors.Join(c.KeepAwake.normalize(), c.Drivers.normalize(dir), normalizeMCPServers(c.MCPServers, dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
 }
 
 func checkNames[T any](kind string, entries map[string]T) error {

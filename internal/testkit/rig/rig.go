@@ -44,6 +44,7 @@ func New(t testing.TB, env ...string) *Machine {
 	m.Env = append([]string{
 		"TAILGATE_HOME=" + m.Home, "HOME=" + dir, "PATH=/usr/bin:/bin", "LANG=C.UTF-8",
 		"TS_PANIC_IF_HIT_MAIN_CONTROL=true", "GORACE=halt_on_error=1 atexit_sleep_ms=0",
+		"DBUS_SYSTEM_BUS_ADDRESS=unix:path=" + filepath.Join(dir, "no-bus"), // so that keep_awake leaves the machine alone
 	}, env...)
 	if err := os.Mkdir(m.Project, 0o700); err != nil {
 		t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/awake"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
@@ -147,10 +148,18 @@ func (d *Daemon) openDesktop(membership string) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Relay: membership, Log: d.opts.Log}); err == nil {
-		d.closers = append(d.closers, d.desktop.Close)
+	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Relay: membership, Log: d.opts.Log}); err != nil {
+		return err
 	}
-	return err
+	d.closers = append(d.closers, d.desktop.Close)
+	d.serving.Go(func() {
+		awake.Keep(d.ctx, d.keepAwake(), func() bool { return len(d.desktop.Turns()) > 0 }, d.opts.Log)
+	})
+	return nil
+}
+
+func (d *Daemon) keepAwake() config.KeepAwake {
+	return cmp.Or(d.opts.Config.KeepAwake, config.AwakePluggedIn)
 }
 
 // attachDesktop joins the desktop to this process's relay, and waits until it is listed.

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 	"github.com/tailgate-dev/tailgate/internal/version"
@@ -35,6 +36,8 @@ type Status struct {
 	Tailnet  *tailnet.Status `json:"tailnet,omitempty"`
 	Funnel   *FunnelStatus   `json:"funnel,omitempty"`
 	Relay    *RelayStatus    `json:"relay,omitempty"` // on a joined desktop
+	// KeepAwake is the setting, which the system may not honour.
+	KeepAwake config.KeepAwake `json:"keep_awake,omitempty"`
 }
 
 // Status returns the daemon's status.
@@ -63,7 +66,7 @@ func (d *Daemon) Status() Status {
 	}
 	if d.desktop != nil {
 		catalog := d.desktop.Catalog()
-		status.HostID = catalog.HostID
+		status.HostID, status.KeepAwake = catalog.HostID, d.keepAwake()
 		for _, agent := range catalog.Agents {
 			status.Agents = append(status.Agents, agent.Name)
 		}

@@ -61,6 +61,9 @@ func (s *Screen) summary(status daemon.Status) {
 	}
 	s.field(plain, "Projects", cmp.Or(strings.Join(status.Projects, ", "), "none; add one with `tailgate project add DIR`"))
 	s.field(plain, "Agents", cmp.Or(strings.Join(status.Agents, ", "), "none"))
+	if when, ok := map[config.KeepAwake]string{config.AwakeInTurn: "during a turn", config.AwakePluggedIn: "while plugged in"}[status.KeepAwake]; ok {
+		s.field(plain, "Awake", when+", but a closed lid overrides that")
+	}
 }
 
 func (s *Screen) field(st style, name, value string) {
