@@ -41,6 +41,7 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 	routes := append(d.wireRoutes("/v1/hosts/"+d.ID()+"/rpc"),
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
 		httpx.Route{Pattern: "POST " + api.DeskProbePath, Allow: api.AtDesk, Handle: d.serveProbe})
+	routes = append(routes, d.conversationRoutes()...)
 	if d.joined { // so that a message outlasts the relay's absence
 		routes = append(routes, httpx.Route{Pattern: "POST /v1/inbox", Allow: api.AtDesk, Handle: httpx.JSON(d.outbox.FromDesk)})
 	}

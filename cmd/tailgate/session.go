@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) session() *cobra.Command {
-	return group("session", "See, share and stop sessions", a.sessionList(),
+	return group("session", "See, join, share and stop sessions", a.sessionList(), a.sessionAttach(),
 		a.sessionCall("share", "Let paired devices reach a session again", "session.share", map[string]any{"shared": true}, "Shared"),
 		a.sessionCall("unshare", "Keep a session to this desk, and end its links", "session.share", map[string]any{"shared": false}, "Unshared"),
 		a.sessionCall("stop", "Cancel a session's queue, and end its turn and its agent", "session.stop", map[string]any{}, "Stopped"))
@@ -31,7 +31,7 @@ func (a *app) sessionList() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return reportList(a, "sessions", sessions, "Start one from your phone, or from `tailgate open`.",
+			return reportList(a, "sessions", sessions, "Start one from your phone, or with `tailgate run AGENT`.",
 				[]string{"ID", "STATE", "AGENT", "PROJECT", "ACTIVE", "TITLE"}, sessionCells)
 		},
 	}

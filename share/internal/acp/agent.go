@@ -40,6 +40,7 @@ type client struct {
 	offering sync.Mutex
 	offers   wire.Offers
 
+	replay   atomic.Pointer[replay] // set while a conversation is recalled
 	stopping atomic.Bool
 	done     chan struct{}
 	readErr  error // set before done is closed

@@ -48,28 +48,40 @@ func Start(ctx context.Context, program Program, spec agent.Spec, listener agent
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
 		agent.Failf("%s did not answer within %v. Check that its command speaks ACP; `tailgate agent list` shows it.", spec.Agent, startTimeout))
 	defer cancel()
+	c, hello, err := connect(ctx, program, spec, listener)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.open(ctx, hello, program, spec); err != nil {
+		c.Stop()
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+// connect runs program and greets it.
+func connect(ctx context.Context, program Program, spec agent.Spec, listener agent.Listener) (c *client, hello greeting, err error) {
 	if opencode := opencodeProgram(program.Command); opencode != nil {
-		var err error
 		if program.Env, err = makeOpencodeAsk(ctx, opencode, spec.Cwd, program.Env); err != nil {
-			return nil, agent.Failf("%s could not be made to ask before it acts (%v). Run `opencode agent list` in the project to see why.", spec.Agent, err)
+			return nil, hello, agent.Failf("%s could not be made to ask before it acts (%v). Run `opencode agent list` in the project to see why.", spec.Agent, err)
 		}
 	}
 	process, err := proc.Start(program.Command, spec.Cwd, program.Env)
 	if err != nil {
-		return nil, agent.Failf("%s could not be started (%v). Check its command with `tailgate agent list`.", spec.Agent, err)
+		return nil, hello, agent.Failf("%s could not be started (%v). Check its command with `tailgate agent list`.", spec.Agent, err)
 	}
-	c := &client{
+	c = &client{
 		name: spec.Agent, process: process, listener: listener, done: make(chan struct{}),
 		conn:  conn{out: process.Stdin, waiting: map[string]chan<- message{}},
 		tools: map[string]*toolCall{}, asked: map[string]openRequest{},
 		offers: wire.Offers{Modes: []wire.Offer{}, Models: []wire.Offer{}, Commands: []wire.Offer{}},
 	}
 	go c.read()
-	if err := c.open(ctx, program, spec); err != nil {
+	if err := c.greet(ctx, program, &hello); err != nil {
 		c.Stop()
-		return nil, c.explain(err)
+		return nil, hello, c.explain(err)
 	}
-	return c, nil
+	return c, hello, nil
 }
 
 type greeting struct {
@@ -78,13 +90,12 @@ type greeting struct {
 	AgentCapabilities struct {
 		PromptCapabilities  struct{ Image bool }
 		LoadSession         bool
-		SessionCapabilities struct{ Resume *struct{} }
+		SessionCapabilities struct{ Resume, List *struct{} }
 	}
 	Meta struct{ Steering struct{ Supported bool } } `json:"_meta"`
 }
 
-func (c *client) open(ctx context.Context, program Program, spec agent.Spec) error {
-	var hello greeting
+func (c *client) greet(ctx context.Context, program Program, hello *greeting) error {
 	err := c.call(ctx, "initialize", map[string]any{
 		"protocolVersion": protocolVersion,
 		"clientCapabilities": map[string]any{
@@ -92,7 +103,7 @@ func (c *client) open(ctx context.Context, program Program, spec agent.Spec) err
 			"elicitation": map[string]any{"form": struct{}{}}, // without which Claude asks no questions
 		},
 		"clientInfo": map[string]string{"name": "tailgate", "version": version.String()},
-	}, &hello)
+	}, hello)
 	if err != nil {
 		return err
 	}
@@ -107,6 +118,10 @@ func (c *client) open(ctx context.Context, program Program, spec agent.Spec) err
 	c.offering.Lock()
 	c.offers.Images, c.offers.Steer = c.takesImages, hello.Meta.Steering.Supported
 	c.offering.Unlock()
+	return nil
+}
+
+func (c *client) open(ctx context.Context, hello greeting, program Program, spec agent.Spec) error {
 	state, err := c.openConversation(ctx, hello, spec)
 	if err != nil {
 		return err

@@ -125,6 +125,9 @@ func (c *client) reply(m outgoing) {
 }
 
 func (c *client) handleUpdate(u update) {
+	if replay := c.replay.Load(); replay != nil {
+		replay.hear(u)
+	}
 	if c.turnsBegun() == 0 && u.SessionUpdate != "available_commands_update" {
 		return // the replay of a loaded conversation, which our own log has more faithfully
 	}

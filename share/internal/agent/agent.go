@@ -107,6 +107,12 @@ type Chunk struct {
 	Fresh bool
 }
 
+// Said is a message of a conversation that took place elsewhere.
+type Said struct {
+	ByUser bool
+	Text   string
+}
+
 // Facts are what an agent says about its conversation.
 type Facts struct {
 	Title, Mode, Model string

@@ -14,11 +14,19 @@ import (
 
 // Launch is the agent.Launcher for what Resolve returned.
 func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
+	program, err := c.programOf(spec)
+	if err != nil {
+		return nil, err
+	}
+	return acp.Start(ctx, program, spec, listener)
+}
+
+func (c *Catalog) programOf(spec agent.Spec) (acp.Program, error) {
 	program, ok := c.current().agents[spec.Agent]
 	if !ok {
-		return nil, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
+		return acp.Program{}, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
 	}
-	return acp.Start(ctx, acp.Program{Command: program.Command, Env: c.envOf(program, spec), Mode: program.Mode}, spec, listener)
+	return acp.Program{Command: program.Command, Env: c.envOf(program, spec), Mode: program.Mode}, nil
 }
 
 // Login returns the command that signs in the agent of spec, and its whole

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
@@ -21,7 +20,7 @@ func (c *Catalog) Probe(ctx context.Context, name string) error {
 			break
 		}
 	}
-	a, err := c.Launch(ctx, spec, deaf{})
+	a, err := c.Launch(ctx, spec, agent.Deaf{})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return agent.Failf("%s did not start in time. Check that its command speaks ACP; `tailgate agent list` shows it.", name)
 	}
@@ -30,12 +29,3 @@ func (c *Catalog) Probe(ctx context.Context, name string) error {
 	}
 	return err
 }
-
-// deaf is an agent.Listener that ignores everything.
-type deaf struct{}
-
-func (deaf) Say([]agent.Chunk)                     {}
-func (deaf) Tool(wire.Tool)                        {}
-func (deaf) Ask(wire.Ask, func(agent.Answer)) bool { return false }
-func (deaf) Withdraw(string)                       {}
-func (deaf) Describe(agent.Facts)                  {}

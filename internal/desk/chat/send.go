@@ -1,0 +1,48 @@
+package chat
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/desk"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// outgoing is a prompt with the id that makes it safe to send again.
+type outgoing struct{ text, id string }
+
+func newOutgoing(text string) outgoing { return outgoing{text, rand.Text()} }
+
+func (s Session) submit(ctx context.Context, o outgoing) (admission wire.Admission, err error) {
+	err = s.call(ctx, "prompt.submit", wire.SubmitParams{SessionParams: s.params(), Text: o.text, SubmissionID: o.id}, &admission)
+	return admission, err
+}
+
+// insist submits a prompt until the desktop has taken or refused it, or has been away too long.
+func (s Session) insist(ctx context.Context, o outgoing) (wire.Admission, error) {
+	for began := time.Now(); ; {
+		admission, err := s.submit(ctx, o)
+		if !uncertain(err) || time.Since(began) > reconnectFor {
+			return admission, err
+		}
+		select {
+		case <-time.After(reconnectEvery):
+		case <-ctx.Done():
+			return admission, err
+		}
+	}
+}
+
+// uncertain reports whether err leaves open what became of a call.
+func uncertain(err error) bool {
+	_, refused := errors.AsType[desk.Refusal](err)
+	code := api.CodeOf(err)
+	return err != nil && !refused && (code == "" || code == api.HostOffline)
+}
+
+func (s Session) admission(id string) wire.AdmissionParams {
+	return wire.AdmissionParams{SessionParams: s.params(), AdmissionID: id}
+}

@@ -1,0 +1,50 @@
+package chat
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// state is what a session is doing now.
+type state struct {
+	queue   wire.QueueState
+	info    wire.Info
+	asks    []wire.Ask
+	deleted bool
+}
+
+func (st *state) apply(n news) {
+	if s := n.snapshot; s != nil {
+		*st = state{queue: s.QueueState, info: s.Info, asks: s.Prompts}
+	}
+	switch e := n.event; e.Type {
+	case wire.SessionInfo: // either part, to be merged
+		if queue := payloadOf[wire.QueueState](e); queue.StoredSessionID != "" {
+			st.queue = queue
+		} else {
+			_ = json.Unmarshal(e.Payload, &st.info)
+		}
+	case wire.ApprovalRequest, wire.ClarifyRequest:
+		st.asks = append(st.asks, payloadOf[wire.Ask](e))
+	case wire.ApprovalSettled, wire.ClarifySettled:
+		settled := payloadOf[wire.Settled](e)
+		st.asks = slices.DeleteFunc(st.asks, func(a wire.Ask) bool { return a.PromptID == settled.PromptID })
+	case wire.SessionUpdated:
+		st.deleted = payloadOf[wire.Mutated](e).Operation == "delete"
+	}
+}
+
+// pending returns the admissions that have a status, in their order.
+func (st *state) pending(status wire.Status) []wire.Pending {
+	return slices.DeleteFunc(slices.Clone(st.queue.Pending), func(p wire.Pending) bool { return p.Status != status })
+}
+
+func messagesOf(snapshot *wire.Snapshot) []wire.Message {
+	messages := make([]wire.Message, len(snapshot.Messages))
+	for i, raw := range snapshot.Messages {
+		_ = json.Unmarshal(raw, &messages[i])
+	}
+	return messages
+}

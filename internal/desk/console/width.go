@@ -1,0 +1,55 @@
+package console
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+const emojiSelector = '\uFE0F' // widens the character before it
+
+func runeColumns(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case r == emojiSelector:
+		return 1
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
+}
+
+func columns(s string) (n int) {
+	for _, r := range s {
+		n += runeColumns(r)
+	}
+	return n
+}
+
+// clip returns as much of s as fits in limit columns.
+func clip(s string, limit int) string {
+	for i, r := range s {
+		if limit -= runeColumns(r); limit < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+// wrap breaks s into rows of at most limit columns, between words where it can.
+func wrap(s string, limit int) (rows []string) {
+	for line := range strings.SplitSeq(s, "\n") {
+		for row := clip(line, limit); row != line; row = clip(line, limit) {
+			if space := strings.LastIndexByte(line[:len(row)+1], ' '); space > 0 && strings.TrimSpace(line[:space]) != "" {
+				row, line = line[:space], line[space+1:]
+			} else {
+				line = line[len(row):]
+			}
+			rows = append(rows, row)
+		}
+		rows = append(rows, line)
+	}
+	return rows
+}
