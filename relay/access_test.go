@@ -123,6 +123,8 @@ var methodAccess = map[string]string{
 	"session.create":         ownDrive,
 	"session.stop":           ownDrive,
 	"prompt.resolve_unknown": ownDrive,
+	"prompt.resolve_sign_in": ownDrive,
+	"account.list":           ownDrive,
 	"approval.respond":       approvers,
 	"project.changes":        ownDrive,
 	"project.diff":           ownDrive,

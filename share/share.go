@@ -40,6 +40,8 @@ type Config struct {
 	// Relay names the desktop's membership of a relay, and is empty for the one in
 	// Dir. Prompts that were queued under another are cancelled.
 	Relay string
+	// Self is the path of the tailgate program. If it is set, agents get its MCP server.
+	Self string
 	// Drivers are offered to grants, beside those that are built in.
 	Drivers []driver.Module
 	Log     *slog.Logger
@@ -83,10 +85,10 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Log: cfg.Log}
+	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Self: cfg.Self, Log: cfg.Log}
 	d.projects = workspace.New(d.catalog.ProjectDir, cfg.Dir)
 	d.sessions, err = session.Open(session.Config{
-		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Launch: d.catalog.Launch,
+		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Accounts: d.catalog, Launch: d.catalog.Launch,
 		Audit: d.audit, Outbox: d.outbox, Log: cfg.Log,
 	})
 	if err != nil {

@@ -53,6 +53,8 @@ const (
 	Waiting SessionState = "waiting"
 	Failed  SessionState = "failed"
 	Unknown SessionState = "unknown"
+	// SignedOut is a queue that is paused until its agent has been signed in.
+	SignedOut SessionState = "signed_out"
 )
 
 // SessionKind says what works behind a session.
@@ -63,6 +65,7 @@ const (
 	AgentSession    SessionKind = "agent"    // an ACP agent that Tailgate runs
 	TerminalSession SessionKind = "terminal" // a program on a pseudo-terminal
 	HookedSession   SessionKind = "desk"     // an agent run at the desk, which reports through hooks
+	ToolSession     SessionKind = "mcp"      // the questions of an agent that Tailgate did not start
 )
 
 // Session is a session's card: all that the relay knows of it.

@@ -30,6 +30,9 @@ func Decode[T any](path string, doc []byte, v *T) error {
 	return nil
 }
 
+// Peek fills in what fits of v, and ignores every mistake.
+func Peek(doc []byte, v any) { _ = toml.Unmarshal(doc, v) }
+
 func explain(root reflect.Type, path string, doc []byte, err error) error {
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := missing.Errors[0]

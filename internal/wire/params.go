@@ -31,6 +31,7 @@ type CreateParams struct {
 	Title     string `json:"title,omitempty"`
 	Source    string `json:"source,omitempty"`
 	Model     string `json:"model,omitempty"`
+	Account   string `json:"account,omitempty"`
 }
 
 // ResumeParams are those of session.resume.

@@ -63,6 +63,8 @@ type QueueState struct {
 	Running         bool      `json:"running"`
 	Generation      int64     `json:"execution_generation"`
 	Revision        int64     `json:"revision"`
+	// SignInFor is the admission that failed for want of a login, while the queue is paused for that.
+	SignInFor string `json:"sign_in_for"`
 }
 
 // Info is the rest of what there is to say about a session.
@@ -71,6 +73,7 @@ type Info struct {
 	Kind            string  `json:"kind"`
 	Agent           string  `json:"agent"`
 	Project         string  `json:"project"`
+	Account         string  `json:"account"`
 	Cwd             string  `json:"cwd"`
 	Title           string  `json:"title"`
 	Source          string  `json:"source"`

@@ -27,6 +27,7 @@ const (
 // client is the client side of one agent process. It implements agent.Agent.
 type client struct {
 	name     string
+	account  string
 	process  *proc.Process
 	conn     conn
 	listener agent.Listener
@@ -196,8 +197,10 @@ func (c *client) explain(err error) error {
 		program = "`" + c.habits.signIn + "`"
 	}
 	switch {
-	case refusal.Code == codeAuthRequired:
-		return agent.Failf("%s wants you to sign in (%s). Run %s in a terminal on the desktop, then send your prompt again.", c.name, reason, program)
+	case refusal.wantsLogin() && c.account != "":
+		return agent.SignedOutf("%s wants you to sign in to the account %s (%s). Do that from the phone, or renew its token, then send your prompt again.", c.name, c.account, reason)
+	case refusal.wantsLogin():
+		return agent.SignedOutf("%s wants you to sign in (%s). Do that from the phone, or run %s in a terminal on the desktop, then send your prompt again.", c.name, reason, program)
 	case strings.Contains(reason, opencodeShrug):
 		return agent.Failf("%s failed without saying why, as it does when it has no model. Run %s in a terminal on the desktop to sign in to one, then send your prompt again.", c.name, program)
 	}

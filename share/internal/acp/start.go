@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/version"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
@@ -22,7 +23,8 @@ type Program struct {
 	Command []string
 	Env     []string // the whole environment
 	// Mode is the mode to start in. Empty means the one that asks before it acts.
-	Mode string
+	Mode       string
+	MCPServers map[string]config.MCPServer
 }
 
 // habits are what the protocol does not tell us about an agent.
@@ -71,7 +73,7 @@ func connect(ctx context.Context, program Program, spec agent.Spec, listener age
 		return nil, hello, agent.Failf("%s could not be started (%v). Check its command with `tailgate agent list`.", spec.Agent, err)
 	}
 	c = &client{
-		name: spec.Agent, process: process, listener: listener, done: make(chan struct{}),
+		name: spec.Agent, account: spec.Account, process: process, listener: listener, done: make(chan struct{}),
 		conn:  conn{out: process.Stdin, waiting: map[string]chan<- message{}},
 		tools: map[string]*toolCall{}, asked: map[string]openRequest{},
 		offers: wire.Offers{Modes: []wire.Offer{}, Models: []wire.Offer{}, Commands: []wire.Offer{}},
@@ -89,6 +91,7 @@ type greeting struct {
 	AgentInfo         struct{ Name string }
 	AgentCapabilities struct {
 		PromptCapabilities  struct{ Image bool }
+		MCPCapabilities     struct{ HTTP bool }
 		LoadSession         bool
 		SessionCapabilities struct{ Resume, List *struct{} }
 	}
@@ -122,7 +125,7 @@ func (c *client) greet(ctx context.Context, program Program, hello *greeting) er
 }
 
 func (c *client) open(ctx context.Context, hello greeting, program Program, spec agent.Spec) error {
-	state, err := c.openConversation(ctx, hello, spec)
+	state, err := c.openConversation(ctx, hello, spec, c.mcpServers(program.MCPServers, hello.AgentCapabilities.MCPCapabilities.HTTP))
 	if err != nil {
 		return err
 	}
@@ -132,7 +135,7 @@ func (c *client) open(ctx context.Context, hello greeting, program Program, spec
 
 // openConversation carries on the earlier conversation if the agent can, and
 // otherwise starts one.
-func (c *client) openConversation(ctx context.Context, hello greeting, spec agent.Spec) (opened, error) {
+func (c *client) openConversation(ctx context.Context, hello greeting, spec agent.Spec, servers []map[string]any) (opened, error) {
 	method := ""
 	if hello.AgentCapabilities.SessionCapabilities.Resume != nil {
 		method = "session/resume"
@@ -141,13 +144,13 @@ func (c *client) openConversation(ctx context.Context, hello greeting, spec agen
 	}
 	var state opened
 	if spec.Conversation != "" && method != "" {
-		err := c.call(ctx, method, map[string]any{"sessionId": spec.Conversation, "cwd": spec.Cwd, "mcpServers": []any{}}, &state)
-		if refusal, refused := errors.AsType[*rpcError](err); !refused || refusal.Code == codeAuthRequired {
+		err := c.call(ctx, method, map[string]any{"sessionId": spec.Conversation, "cwd": spec.Cwd, "mcpServers": servers}, &state)
+		if refusal, refused := errors.AsType[*rpcError](err); !refused || refusal.wantsLogin() {
 			state.SessionID = spec.Conversation
 			return state, err
 		}
 	}
-	err := c.call(ctx, "session/new", map[string]any{"cwd": spec.Cwd, "mcpServers": []any{}}, &state)
+	err := c.call(ctx, "session/new", map[string]any{"cwd": spec.Cwd, "mcpServers": servers}, &state)
 	if err == nil && state.SessionID == "" {
 		err = agent.Failf("%s opened no session. Check that its command speaks ACP; `tailgate agent list` shows it.", c.name)
 	}

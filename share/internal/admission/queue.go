@@ -65,6 +65,14 @@ func (q *Queue) Admit(row Row, epoch int64) (Row, error) {
 	return row, nil
 }
 
+// Readmit puts a prompt at the head, in the place of the turn that has just
+// failed. No other may have started since.
+func (q *Queue) Readmit(row, failed Row, epoch int64) Row {
+	row.Sequence, row.Status, row.Epoch = failed.Sequence, wire.Queued, epoch
+	q.Rows = slices.Concat([]Row{row}, q.Rows)
+	return row
+}
+
 // Head returns the first row if it has the given status. That is the turn
 // which is running or unknown, or else the next to start.
 func (q *Queue) Head(status wire.Status) (Row, bool) {

@@ -11,6 +11,7 @@ import (
 
 // Spec says what to start.
 type Spec struct {
+	Session string // the id of the session that it works for, if any
 	Agent   string // names in the desktop's config
 	Project string
 	Cwd     string

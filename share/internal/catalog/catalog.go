@@ -26,7 +26,9 @@ type Catalog struct {
 	HostID string
 	// Marker is a NAME=value that every agent gets in its environment.
 	Marker string
-	Log    *slog.Logger
+	// Self is the tailgate program, which agents get as an MCP server unless this is empty.
+	Self string
+	Log  *slog.Logger
 
 	changed watch.Keys[struct{}]
 
@@ -36,8 +38,9 @@ type Catalog struct {
 }
 
 type entries struct {
-	agents   map[string]config.Agent
-	projects map[string]config.Project
+	agents     map[string]config.Agent
+	projects   map[string]config.Project
+	mcpServers map[string]config.MCPServer
 }
 
 // Reload reads the config and searches PATH again. While the file has a
@@ -56,7 +59,7 @@ func (c *Catalog) current() entries {
 		return c.last
 	}
 	c.trouble = ""
-	if now := (entries{cfg.Startable(), cfg.Projects}); !reflect.DeepEqual(now, c.last) {
+	if now := (entries{cfg.Startable(), cfg.Projects, cfg.MCPServers}); !reflect.DeepEqual(now, c.last) {
 		c.last = now
 		c.changed.Mark(struct{}{})
 	}

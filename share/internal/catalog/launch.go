@@ -10,6 +10,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/acp"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
+	"github.com/tailgate-dev/tailgate/share/internal/hush"
 )
 
 // Launch is the agent.Launcher for what Resolve returned.
@@ -18,7 +19,12 @@ func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Li
 	if err != nil {
 		return nil, err
 	}
-	return acp.Start(ctx, program, spec, listener)
+	var token string
+	if program.Env, token, err = c.launchEnv(ctx, program.Env, spec); err != nil {
+		return nil, err
+	}
+	program.MCPServers = c.mcpServers(spec, listener)
+	return hush.Launch(token, listener, func(listener agent.Listener) (agent.Agent, error) { return acp.Start(ctx, program, spec, listener) })
 }
 
 func (c *Catalog) programOf(spec agent.Spec) (acp.Program, error) {
@@ -39,13 +45,16 @@ func (c *Catalog) Login(spec agent.Spec) (command, env []string, err error) {
 	if command = program.LoginCommand(); len(command) == 0 {
 		return nil, nil, wire.UnsupportedControl.Errorf("Tailgate does not know how to sign %s in. Give it a login = [\"…\"] in the desktop's config.toml.", spec.Agent)
 	}
+	if env, err = c.loginEnv(program, spec); err != nil {
+		return nil, nil, err
+	}
 	// With a browser to hand, an agent would open its page on the desktop, where nobody is.
-	return slices.Clone(command), append(c.envOf(program, spec), "NO_BROWSER=true"), nil
+	return slices.Clone(command), append(env, "NO_BROWSER=true"), nil
 }
 
 // Environ returns the environment for a program that the desktop starts: its own, less its secrets.
 func (c *Catalog) Environ() []string {
-	return append(slices.DeleteFunc(os.Environ(), isTailnetSecret), c.Marker)
+	return append(c.withoutTokens(slices.DeleteFunc(os.Environ(), isTailnetSecret)), c.Marker)
 }
 
 func (c *Catalog) envOf(program config.Agent, spec agent.Spec) []string {

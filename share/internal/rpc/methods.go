@@ -59,6 +59,8 @@ var methods = map[string]method{
 	"prompt.receipt":         onSession(readers, receipt),
 	"prompt.cancel":          onSession(drivers, cancel),
 	"prompt.resolve_unknown": onSession(ownDrivers, resolve),
+	"prompt.resolve_sign_in": onSession(ownDrivers, resolveSignIn),
+	"account.list":           plain(ownDrivers, listAccounts),
 	"session.steer":          onSession(drivers, steer("queued")),
 	"session.redirect":       onSession(drivers, steer("redirected")),
 	"session.mutate":         plain(ownDrivers, mutate),
@@ -227,6 +229,12 @@ func cancel(c call, s *session.Session, p wire.AdmissionParams) (any, error) {
 }
 
 func resolve(_ call, s *session.Session, p wire.ResolveParams) (any, error) { return s.Resolve(p) }
+
+func resolveSignIn(c call, s *session.Session, p wire.ResolveSignInParams) (any, error) {
+	return s.ResolveSignIn(c.caller, p)
+}
+
+func listAccounts(c call, p wire.AccountsParams) (any, error) { return c.sessions.ListAccounts(p) }
 
 func respond(c call, s *session.Session, p wire.RespondParams) (any, error) {
 	return s.Respond(c.caller, p)

@@ -65,6 +65,7 @@ func (s *Session) Stop(caller api.Caller) error {
 		for _, row := range c.queue.Rows {
 			c.cancel(row.ID)
 		}
+		c.unpause()
 		c.audit(caller.Did(api.ActionStopped, s.id, ""))
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
@@ -20,6 +21,8 @@ const (
 type openAsk struct {
 	wire.Ask
 	answer func(agent.Answer)
+	// lapsed is set for a tool's ask, which needs no turn. It is poked if the ask expires.
+	lapsed chan struct{}
 }
 
 // ask opens one in the running turn, and reports whether it could.
@@ -28,20 +31,24 @@ func (c *change) ask(ask wire.Ask, answer func(agent.Answer)) bool {
 	if !running || len(c.asks) >= maxAsks {
 		return false
 	}
+	c.addAsk(openAsk{Ask: ask, answer: answer}, turn.Generation)
+	return true
+}
+
+func (c *change) addAsk(ask openAsk, generation int64) {
 	cut := func(whole string) string {
 		head, rest := text.Cut(whole, maxApprovalPart)
 		ask.Truncated = ask.Truncated || rest != ""
 		return strings.Clone(head)
 	}
-	ask.Generation, ask.Command, ask.Description = turn.Generation, cut(ask.Command), cut(ask.Description)
+	ask.Generation, ask.Command, ask.Description = generation, cut(ask.Command), cut(ask.Description)
 	if ask.Edit != nil {
 		ask.Edit = &wire.Edit{Diff: cut(ask.Edit.Diff)}
 	}
-	c.asks = append(slices.Clip(c.asks), openAsk{ask, answer})
+	c.asks = append(slices.Clip(c.asks), ask)
 	c.LastActiveAt = c.now
-	c.emit(ask.Kind+".request", ask)
-	c.raiseAsk(ask)
-	return true
+	c.emit(ask.Kind+".request", ask.Ask)
+	c.raiseAsk(ask.Ask)
 }
 
 func (st *state) openAsk(promptID string) (openAsk, bool) {
@@ -66,6 +73,9 @@ func (c *change) settleAsk(ask wire.Ask, settled wire.Settled) {
 func (c *change) expireAsk(promptID string) {
 	if a, open := c.openAsk(promptID); open {
 		c.settleAsk(a.Ask, wire.Settled{Outcome: "expired"})
+		if a.lapsed != nil {
+			watch.Poke(a.lapsed)
+		}
 	}
 }
 
@@ -75,11 +85,12 @@ func (s *Session) answer(turn wire.TurnParams, promptID, kind string, decide fun
 	var tell func()
 	s.mu.Lock()
 	err := s.commitLocked(func(c *change) error {
-		if row, running := c.queue.Head(wire.Started); !running || row.Generation != turn.Generation {
+		a, open := c.openAsk(promptID)
+		needsTurn := a.lapsed == nil && c.Kind != api.ToolSession
+		if _, running := c.queue.Head(wire.Started); needsTurn && !running || c.queue.Generation != turn.Generation {
 			return wire.StaleGeneration.Errorf("That turn is over, so the answer was not used.").In("execution_generation")
 		}
-		a, open := c.openAsk(promptID)
-		if !open || s.turn.Err() != nil {
+		if !open || needsTurn && s.turn.Err() != nil {
 			return nil
 		}
 		if a.Kind != kind {

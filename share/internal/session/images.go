@@ -68,7 +68,8 @@ func (s *Session) storePieceLocked(caller api.Caller, image wire.Attachment, pie
 // oldImages drops those past their retention, in every session where no prompt may be waiting for one.
 func oldImages() sqlite.Statement {
 	return sqlite.SQL(`DELETE FROM images WHERE path IN (
-		SELECT path FROM images WHERE added_at < ? AND session NOT IN (SELECT session FROM admissions WHERE status != 'terminal'))`,
+		SELECT path FROM images WHERE added_at < ? AND session NOT IN (SELECT session FROM admissions WHERE status != 'terminal'
+			UNION SELECT num FROM sessions WHERE sign_in_for != ''))`,
 		time.Now().Add(-imageRetention).UnixMilli())
 }
 

@@ -44,11 +44,12 @@ type Config struct {
 	// Relay names the desktop's membership of a relay, and is empty for its home's own.
 	Relay string
 	// Resolve turns what a caller named into what the desktop allows, or refuses.
-	Resolve func(agentName, project string) (agent.Spec, error)
-	Launch  agent.Launcher
-	Audit   *audit.Log
-	Outbox  *outbox.Outbox
-	Log     *slog.Logger
+	Resolve  func(agentName, project string) (agent.Spec, error)
+	Accounts Accounts
+	Launch   agent.Launcher
+	Audit    *audit.Log
+	Outbox   *outbox.Outbox
+	Log      *slog.Logger
 }
 
 // Manager holds the sessions of one desktop.
@@ -121,7 +122,7 @@ func (m *Manager) Describe() wire.Runtime {
 		Capabilities: []string{"session-authority-v1", "durable-admission-v1", "event-replay-v1"},
 		SessionCreate: map[string][]string{
 			"sources":    Sources(),
-			"parameters": {"agent", "project", "request_id", "title", "source", "model"},
+			"parameters": {"agent", "project", "request_id", "title", "source", "model", "account"},
 		},
 	}
 }
@@ -139,7 +140,7 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 		return nil, wire.InvalidParams.Errorf("source must be one of %s.", strings.Join(Sources(), ", ")).In("source")
 	}
 	id := api.OwnedID(m.cfg.HostID, digest(caller.ID, cmp.Or(p.RequestID, newID()))[:24])
-	request := digest(p.Agent, p.Project, p.Title, p.Source, p.Model)
+	request := requestOf(p)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -152,13 +153,13 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 	if err := m.checkRoomLocked(id); err != nil {
 		return nil, err
 	}
-	spec, err := m.cfg.Resolve(p.Agent, p.Project)
+	spec, err := m.resolve(p.Agent, p.Project, p.Account)
 	if err != nil {
 		return nil, err
 	}
 	title := text.Line(p.Title, maxTitle)
 	s, err := m.insertLocked(record{
-		ID: id, Kind: api.AgentSession, Request: request, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd,
+		ID: id, Kind: api.AgentSession, Request: request, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd, Account: spec.Account,
 		Source: p.Source, Model: text.Line(p.Model, maxTitle), Title: title, Named: title != "",
 	})
 	if err == nil {

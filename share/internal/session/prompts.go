@@ -85,15 +85,16 @@ func (s *Session) admit(caller api.Caller, p wire.SubmitParams, replaces string)
 	if row.Attachments, err = s.stagedLocked(caller, p.Attachments); err != nil {
 		return wire.Admission{}, err
 	}
+	failed, err := s.pausedByLocked()
+	if err != nil {
+		return wire.Admission{}, err
+	}
 	err = s.commitLocked(func(c *change) (err error) {
-		if row, err = c.queue.Admit(row, c.epoch); err != nil {
+		if row, err = c.enqueue(row, failed); err != nil {
 			return err
 		}
 		c.cancel(replaces)
-		c.putAdmission(row)
-		if len(preview) < len(p.Text) {
-			c.write(`INSERT INTO prompts VALUES (?, ?, ?)`, row.ID, c.Num, p.Text)
-		}
+		c.putPrompt(row, p.Text)
 		if c.Title == "" {
 			c.suggestTitle(p.Text)
 		}
@@ -101,6 +102,14 @@ func (s *Session) admit(caller api.Caller, p wire.SubmitParams, replaces string)
 	})
 	s.kickLocked()
 	return receipt(s.id, row), err
+}
+
+// putPrompt stores a new admission, with its whole text.
+func (c *change) putPrompt(row admission.Row, prompt string) {
+	c.putAdmission(row)
+	if len(row.Preview) < len(prompt) {
+		c.write(`INSERT INTO prompts VALUES (?, ?, ?)`, row.ID, c.Num, prompt)
+	}
 }
 
 func checkText(caller api.Caller, prompt string, mayBeBlank bool) error {

@@ -39,6 +39,8 @@ func (st *state) checkTakesPrompts() error {
 		return wire.UnsupportedControl.Errorf("This session is a terminal, and takes no prompts. Type in it instead.")
 	case api.HookedSession:
 		return wire.UnsupportedControl.Errorf("This agent runs at the desk, and takes no prompts from elsewhere. Once it has exited, choose Continue here.")
+	case api.ToolSession:
+		return wire.UnsupportedControl.Errorf("This session holds the questions of an agent that runs at the desk, and takes no prompts.")
 	default:
 		return nil
 	}

@@ -18,7 +18,7 @@ const idleTimeout = 30 * time.Minute
 
 // kickLocked sees to it that a prompt which is free to run does.
 func (s *Session) kickLocked() {
-	if _, due := s.state.queue.Head(wire.Queued); !due {
+	if _, due := s.state.due(); !due {
 		return
 	}
 	watch.Poke(s.wake)
@@ -60,7 +60,7 @@ func (s *Session) run() {
 func (s *Session) hasWork() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, due := s.state.queue.Head(wire.Queued)
+	_, due := s.state.due()
 	s.running = due && s.m.ctx.Err() == nil
 	return s.running
 }
@@ -104,14 +104,14 @@ func (s *Session) spec() (agent.Spec, error) {
 	if st.deleted {
 		return agent.Spec{}, agent.Failf("The session has been deleted.")
 	}
-	spec, err := s.m.cfg.Resolve(st.Agent, st.Project)
+	spec, err := s.m.resolve(st.Agent, st.Project, st.Account)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return spec, agent.Failure(refusal.Data.Detail)
 	}
 	if err == nil && spec.Cwd != st.Cwd {
 		err = agent.Failf("The project %s is now another folder than when this session began. Start a new session.", st.Project)
 	}
-	spec.Model, spec.Mode, spec.Conversation = st.Model, st.Mode, st.Conversation
+	spec.Session, spec.Model, spec.Mode, spec.Conversation = s.id, st.Model, st.Mode, st.Conversation
 	return spec, err
 }
 
@@ -149,7 +149,10 @@ func (s *Session) serve(a agent.Agent) (evicted bool) {
 			return false // after an error, the next launch will say why
 		}
 		if t, ok := s.beginTurn(a.Conversation()); ok {
-			s.endTurn(a.Prompt(t.ctx, t.prompt))
+			result := a.Prompt(t.ctx, t.prompt)
+			if s.endTurn(result); isSignedOut(result) {
+				return false // agents read their login when they start
+			}
 			continue
 		}
 		select {

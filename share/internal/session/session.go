@@ -102,6 +102,8 @@ func (st *state) card() api.Session {
 		card.State = api.Unknown
 	case len(st.asks) > 0:
 		card.State = api.Waiting
+	case st.SignInFor != "":
+		card.State = api.SignedOut
 	case len(st.queue.Rows) > 0:
 		card.State = api.Running
 	case st.Failed:
@@ -114,7 +116,7 @@ func (st *state) info() wire.Info {
 	return wire.Info{
 		DesktopProtocol: wire.Protocol, Kind: string(st.Kind), Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
 		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil, AgentError: st.agentError,
-		StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
+		Account: st.Account, StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}
 }
 
@@ -135,7 +137,7 @@ func (st *state) queueState(epoch int64) wire.QueueState {
 	}
 	return wire.QueueState{
 		StoredSessionID: st.ID, Pending: pending, AuthorityEpoch: epoch, DesktopProtocol: wire.Protocol,
-		Running: running, Generation: st.queue.Generation, Revision: st.queue.Revision,
+		Running: running, Generation: st.queue.Generation, Revision: st.queue.Revision, SignInFor: st.SignInFor,
 	}
 }
 

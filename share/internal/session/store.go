@@ -29,6 +29,7 @@ type record struct {
 	Num                                        int64
 	ID, Request                                string
 	Kind                                       api.SessionKind
+	Account, SignInFor                         string
 	Agent, Project, Cwd                        string
 	Source, Model, Mode, Conversation          string
 	Title, LastLine, ReplayEpoch               string
@@ -39,14 +40,14 @@ type record struct {
 
 const sessionColumns = `num, id, request, agent, project, cwd, source, model, mode, conversation, title, named, unshared, unshares, last_line, failed,
 	replay_epoch, message_count, turn_seq, open_row, sequence, generation, revision, started_at, last_active_at,
-	kind`
+	kind, account, sign_in_for`
 
 func (st *state) fields() []any {
 	return []any{
 		&st.Num, &st.ID, &st.Request, &st.Agent, &st.Project, &st.Cwd, &st.Source, &st.Model, &st.Mode, &st.Conversation,
 		&st.Title, &st.Named, &st.Unshared, &st.Unshares, &st.LastLine, &st.Failed, &st.ReplayEpoch, &st.MessageCount, &st.TurnSeq, &st.OpenRowID,
 		&st.queue.Sequence, &st.queue.Generation, &st.queue.Revision, sqlite.Time(&st.StartedAt), sqlite.Time(&st.LastActiveAt),
-		&st.Kind,
+		&st.Kind, &st.Account, &st.SignInFor,
 	}
 }
 

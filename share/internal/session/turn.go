@@ -34,7 +34,7 @@ func (s *Session) tryBeginTurn(conversation string) (turn, error) {
 	if err := s.cancelRevokedLocked(); err != nil {
 		return turn{}, err
 	}
-	next, due := s.state.queue.Head(wire.Queued)
+	next, due := s.state.due()
 	if !due {
 		return turn{}, nil
 	}
@@ -140,7 +140,11 @@ func (c *change) settle(result error) {
 	}
 	complete.AdmissionID, complete.Usage = row.ID, c.usage
 	c.complete(row, complete)
-	c.raiseEnd(complete)
+	if isSignedOut(result) {
+		c.pauseForSignIn(row, complete.FailureReason)
+	} else {
+		c.raiseEnd(complete)
+	}
 	c.closeTurn(row)
 }
 

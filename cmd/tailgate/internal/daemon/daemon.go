@@ -148,7 +148,8 @@ func (d *Daemon) openDesktop(membership string) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Relay: membership, Log: d.opts.Log}); err != nil {
+	self, _ := os.Executable() // without it, agents only lack Tailgate's tools
+	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Self: self, Relay: membership, Log: d.opts.Log}); err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.desktop.Close)
