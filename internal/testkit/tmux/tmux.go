@@ -80,10 +80,19 @@ func (term *Terminal) AwaitTimes(n int, text string) (shown string) {
 // Enter types a line, which may be empty.
 func (term *Terminal) Enter(line string) { term.run("send-keys", "-l", line+"\r") }
 
+// Press presses keys, by tmux's names for them.
+func (term *Terminal) Press(keys ...string) { term.run(append([]string{"send-keys"}, keys...)...) }
+
 // Interrupt presses Ctrl-C, and returns the program's exit code.
 func (term *Terminal) Interrupt() (code string) {
 	term.t.Helper()
-	term.run("send-keys", "C-c")
+	term.Press("C-c")
+	return term.AwaitExit()
+}
+
+// AwaitExit waits for the program to exit, and returns its exit code.
+func (term *Terminal) AwaitExit() (code string) {
+	term.t.Helper()
 	testkit.Eventually(term.t, "the program to exit", func() bool {
 		written, _ := os.ReadFile(term.exit)
 		code = strings.TrimSpace(string(written))
