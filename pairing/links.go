@@ -47,11 +47,13 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 		err = api.InvalidRequest.Errorf("%.80q is not a role. Choose view or drive.", req.Role)
 	case req.App != "" && req.SessionID != "":
 		err = api.InvalidRequest.Errorf(`A link leads to one thing. Send "session_id" or "app".`)
+	case req.App != "" && req.AllowShell:
+		err = errNoShell()
 	case req.App != "":
 		defer a.RevokeOutdatedAppLinks() // the app may go while its link is saved
 		err = a.aimAtApp(&c, issuer, req.App, role == api.RoleDrive)
 	default:
-		err = a.aimAtSession(&c, issuer, req.SessionID, role == api.RoleDrive)
+		err = a.aimAtSession(&c, issuer, req.SessionID, role == api.RoleDrive, req.AllowShell)
 	}
 	if err != nil {
 		return api.Credential{}, err
@@ -71,16 +73,26 @@ func (a *Authority) issueLink(issuer api.Caller, req api.LinkRequest) (api.Crede
 }
 
 // aimAtSession makes c a link to a session.
-func (a *Authority) aimAtSession(c *credential, issuer api.Caller, id string, drive bool) error {
+func (a *Authority) aimAtSession(c *credential, issuer api.Caller, id string, drive, shell bool) error {
 	c.Subject, c.Scopes = strings.TrimSpace(id), []api.Scope{api.SessionsRead}
-	if drive {
+	if drive || shell {
 		c.Scopes = append(c.Scopes, api.SessionsDrive)
 	}
 	session, shared := a.cfg.Session(c.Subject)
 	if c.Unshares = session.Unshares; !shared || !issuer.ReachesSession(c.Subject) {
 		return api.NotFound.Errorf("No shared session of yours has that id. See `tailgate session list`.")
 	}
+	if shell && session.Kind != api.TerminalSession {
+		return errNoShell()
+	}
+	if shell {
+		c.Scopes = append(c.Scopes, api.TerminalType)
+	}
 	return nil
+}
+
+func errNoShell() error {
+	return api.InvalidRequest.Errorf("Only a link to a terminal can allow a shell. Leave that out, or share one from `tailgate term`.")
 }
 
 // hashPassword needs no stretching: the link's secret is the salt, and is not stored.

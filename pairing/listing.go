@@ -82,6 +82,7 @@ func (a *Authority) describeLocked(e *entry) api.Credential {
 	case api.Guest:
 		guest := e.caller(api.Source{})
 		c.SessionID, c.App, c.Role, c.HasPassword, c.Watchers = guest.SessionID, guest.App, e.role(), e.Password != "", []api.Watcher{}
+		c.AllowShell = guest.Types()
 		c.Reach = e.Reach.Narrower(a.cfg.Addresses().ForGuests(false).Reach)
 		for who, visit := range e.visits {
 			c.Watchers = append(c.Watchers, api.Watcher{Name: who.name, From: who.from, Since: visit.since})

@@ -52,6 +52,8 @@ var routeAccess = map[string]string{
 	"GET /v1/hosts/{host}/rpc":  readers,
 	"POST /v1/hosts/{host}/rpc": readers,
 
+	"GET /v1/sessions/{id}/terminal": readers + "other-host", // TestTerminalAccess says who sees which, and who types
+
 	"GET /v1/held":         ownDrive + appUsers + "other-host driver funnel-driver",
 	"GET /v1/held/{id}":    ownDrive + appUsers + "other-host driver funnel-driver",
 	"DELETE /v1/held/{id}": ownDrive + appUsers + "other-host driver funnel-driver",
@@ -131,6 +133,8 @@ var methodAccess = map[string]string{
 	"project.list":           ownDrive,
 	"project.read":           ownDrive,
 	"project.find":           ownDrive,
+	"terminal.start":         approvers, // and the desktop's config
+	"agent.sign_in":          "owner",
 	"session.share":          "", // only the desktop's own socket, which no relay leads to
 }
 

@@ -35,6 +35,12 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 	if req.Method != http.MethodPost && !strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
 		return api.InvalidRequest.Errorf("Open this route as a WebSocket, or POST one call to it.")
 	}
+	return r.forward(w, req, caller, d, url.URL{Path: api.RPCPath}, vetRPCResponse)
+}
+
+// forward passes a request to a path on a desktop, and passes back an answer that vet accepts.
+func (r *Relay) forward(w http.ResponseWriter, req *http.Request, caller api.Caller, d *desktop, to url.URL, vet func(*http.Response) error) error {
+	to.Scheme, to.Host = "http", desktopHost
 	body, err := httpx.ReadBody(w, req)
 	if err != nil {
 		return err
@@ -51,7 +57,7 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 	proxy := httputil.ReverseProxy{
 		Transport: d.transport,
 		Rewrite: func(p *httputil.ProxyRequest) {
-			p.Out.URL, p.Out.Host = &url.URL{Scheme: "http", Host: desktopHost, Path: api.RPCPath}, ""
+			p.Out.URL, p.Out.Host = &to, ""
 			p.Out.Header = only(p.Out.Header, requestHeaders)
 			p.Out.Header.Set(api.CallerHeader, string(identity))
 			for _, protocol := range httpx.Subprotocols(req) {
@@ -69,7 +75,7 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 				// The proxy would not notice the end while it waits on a client that has stopped reading.
 				context.AfterFunc(ctx, func() { _ = httpx.Conn(req).Close() })
 			}
-			return vetRPCResponse(resp)
+			return vet(resp)
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
 		ErrorLog:     slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
@@ -81,7 +87,7 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 	if errors.Is(failure, tunnel.ErrBusy) {
 		return errDesktopFull()
 	}
-	r.cfg.Log.Debug("forwarding failed", "host", req.PathValue("host"), "err", failure)
+	r.cfg.Log.Debug("forwarding failed", "path", req.URL.Path, "err", failure)
 	return api.HostOffline.Errorf("The desktop did not answer. Try again with the same ids.")
 }
 

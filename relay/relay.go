@@ -131,6 +131,7 @@ func (r *Relay) routes() []httpx.Route {
 		{Pattern: "GET /v1/events", Allow: api.Holding(api.SessionsRead, api.Apps, api.Inbox), Handle: r.serveEvents},
 		{Pattern: "GET /v1/hosts/{host}/rpc", Allow: readers, Handle: r.forwardRPC},
 		{Pattern: "POST /v1/hosts/{host}/rpc", Allow: readers, Handle: r.postRPC},
+		{Pattern: "GET /v1/sessions/{id}/terminal", Allow: readers, Handle: r.forwardTerminal},
 		{Pattern: "GET /v1/held", Allow: senders, Handle: httpx.JSON(r.listHeld)},
 		{Pattern: "GET /v1/held/{id}", Allow: senders, Handle: serveHeld(r.held.Get)},
 		{Pattern: "DELETE /v1/held/{id}", Allow: senders, Handle: serveHeld(r.held.Cancel)},

@@ -23,6 +23,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 	isRelay := func(c api.Caller) bool { return c.Kind == api.Relay }
 	routes := append(d.wireRoutes(api.RPCPath),
 		httpx.Route{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
+		httpx.Route{Pattern: "GET " + api.TerminalsPath + "/{id}", Allow: api.Holding(api.SessionsRead), Handle: d.terminals.ServeSocket},
 		httpx.Route{Pattern: "POST " + api.RevokedPath, Allow: isRelay, Handle: httpx.JSON(d.cancelPrompts)})
 	routes = append(routes, d.grants.Routes()...)
 	mux := http.NewServeMux()
@@ -40,6 +41,8 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 func (d *Desktop) MountDesk(socket *http.ServeMux) {
 	routes := append(d.wireRoutes("/v1/hosts/"+d.ID()+"/rpc"),
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
+		httpx.Route{Pattern: "POST " + api.DeskTerminalsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.terminals.Run)},
+		httpx.Route{Pattern: "GET " + api.DeskTerminalsPath + "/{id}", Allow: api.AtDesk, Handle: d.terminals.ServeSocket},
 		httpx.Route{Pattern: "POST " + api.DeskProbePath, Allow: api.AtDesk, Handle: d.serveProbe})
 	routes = append(routes, d.conversationRoutes()...)
 	if d.joined { // so that a message outlasts the relay's absence
@@ -49,7 +52,7 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 }
 
 func (d *Desktop) wireRoutes(path string) []httpx.Route {
-	wire, readers := rpc.Server{Sessions: d.sessions, Projects: d.projects, Audit: d.audit, Log: d.log}, api.Holding(api.SessionsRead)
+	wire, readers := rpc.Server{Sessions: d.sessions, Projects: d.projects, Terminals: d.terminals, Audit: d.audit, Log: d.log}, api.Holding(api.SessionsRead)
 	return []httpx.Route{
 		{Pattern: "GET " + path, Allow: readers, Handle: wire.ServeSocket},
 		{Pattern: "POST " + path, Allow: readers, Handle: wire.ServePost},

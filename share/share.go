@@ -24,6 +24,7 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/grants"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/terminal"
 	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
@@ -49,18 +50,19 @@ type Config struct {
 
 // Desktop runs sessions, whether or not a relay is connected.
 type Desktop struct {
-	log      *slog.Logger
-	db       *sqlite.DB
-	catalog  *catalog.Catalog
-	sessions *session.Manager
-	projects *workspace.Projects
-	apps     *apps.Shelf
-	grants   *grants.Host
-	audit    *audit.Log
-	outbox   *outbox.Outbox
-	joined   bool // whether its relay is another process
-	stop     context.CancelFunc
-	reloader sync.WaitGroup
+	log       *slog.Logger
+	db        *sqlite.DB
+	catalog   *catalog.Catalog
+	sessions  *session.Manager
+	projects  *workspace.Projects
+	terminals *terminal.Host
+	apps      *apps.Shelf
+	grants    *grants.Host
+	audit     *audit.Log
+	outbox    *outbox.Outbox
+	joined    bool // whether its relay is another process
+	stop      context.CancelFunc
+	reloader  sync.WaitGroup
 }
 
 // Open loads a desktop's state, creating it if need be.
@@ -105,6 +107,7 @@ func Open(cfg Config) (*Desktop, error) {
 		d.sessions.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	d.terminals = terminal.New(d.sessions, d.catalog, cfg.Log)
 	ctx, stop := context.WithCancel(context.Background())
 	d.stop = stop
 	d.reloader.Go(func() { d.reloadUntil(ctx) })
@@ -177,6 +180,7 @@ func (d *Desktop) Halt() { d.sessions.Halt() }
 func (d *Desktop) Close() error {
 	d.stop()
 	d.reloader.Wait()
+	d.terminals.Close()
 	d.grants.Close()
 	d.apps.Close()
 	d.sessions.Close()

@@ -53,20 +53,28 @@ func (a *app) linkCreate() *cobra.Command {
 			if err := a.desk.Call(cmd.Context(), http.MethodPost, "/v1/links", req, &link); err != nil {
 				return err
 			}
-			return a.report(link, func() { a.showLink(link) })
+			if link.AllowShell {
+				cmd.PrintErrln("Warning: whoever has this link can type in the terminal, and so run anything as you. What they do outlasts the link.")
+			}
+			return a.report(link, func() { a.showLink(link, a.isTerminal(cmd.Context(), link.SessionID)) })
 		},
 	}
 	cmd.Flags().StringVar(&req.Role, "role", api.RoleView, "view, or drive to send prompts, or change things in an app")
 	cmd.Flags().Var(&ttl, "ttl", "how long it lasts, such as 90m, 2h or 7d (default 1h)")
 	cmd.Flags().BoolVar(&askPassword, "password", false, "ask for a password to protect it, or read one from standard input")
+	cmd.Flags().BoolVar(&req.AllowShell, "allow-shell", false, "let guests type in a terminal, and so run anything as you")
 	cmd.Flags().BoolVar(&req.Private, "private", false, "keep it off the internet, even with Funnel on")
 	return cmd
 }
 
-func (a *app) showLink(link api.Credential) {
+func (a *app) showLink(link api.Credential, toTerminal bool) {
 	a.out.Linef("%s\n", link.URL)
 	a.out.Linef("Opens for %s, until %s.", audience(link), screen.When(link.ExpiresAt))
 	switch {
+	case link.AllowShell:
+		a.out.Linef("Guests can see the terminal and its history, and type in it.")
+	case toTerminal:
+		a.out.Linef("Guests can see the terminal and its history, but not type; --allow-shell lets them.")
 	case link.App != "" && link.Role == api.RoleDrive:
 		a.out.Linef("Guests can do all that the app lets anyone do. A dev server may show them its source code.")
 	case link.App != "":
@@ -97,6 +105,9 @@ func linkCells(link api.Credential) []string {
 	target := api.ShortID(link.SessionID)
 	if link.App != "" {
 		target = "app " + link.App
+	}
+	if link.AllowShell {
+		link.Role = "shell"
 	}
 	return []string{link.ID, target, link.Role, audience(link), screen.When(link.ExpiresAt), strings.Join(watching, "; ")}
 }

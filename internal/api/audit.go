@@ -34,6 +34,8 @@ const (
 	ActionShared   Action = "shared"
 	ActionUnshared Action = "unshared"
 	ActionStopped  Action = "stopped"
+	ActionStarted  Action = "started"
+	ActionTyped    Action = "typed"
 	ActionMoved    Action = "moved"
 )
 

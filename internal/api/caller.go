@@ -31,6 +31,8 @@ const (
 
 	// AppsDrive lets the guest of an app do more than read. Only a link has it.
 	AppsDrive Scope = "apps:drive"
+	// TerminalType lets the guest of a terminal type in it. Only a link has it.
+	TerminalType Scope = "terminal:type"
 )
 
 // AllScopes returns every scope that a token can have.

@@ -82,6 +82,7 @@ type Credential struct {
 	App         string    `json:"app,omitempty"`
 	Role        string    `json:"role,omitempty"`
 	Reach       Reach     `json:"reach,omitempty"`
+	AllowShell  bool      `json:"allow_shell,omitempty"`
 	HasPassword bool      `json:"has_password,omitempty"`
 	Watchers    []Watcher `json:"watchers,omitzero"`
 	URL         string    `json:"url,omitempty"` // only when the link is made

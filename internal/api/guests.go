@@ -22,6 +22,8 @@ type LinkRequest struct {
 	Password   string  `json:"password,omitempty"`
 	// Private keeps the link off the internet.
 	Private bool `json:"private,omitempty"`
+	// AllowShell lets the guests of a terminal type in it.
+	AllowShell bool `json:"allow_shell,omitempty"`
 }
 
 // GuestRequest trades the secret of a link for a token.

@@ -34,6 +34,8 @@ type Config struct {
 	Drivers   Drivers            `toml:"drivers,omitempty"`
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
+	// RemoteShell lets those who may approve start a shell in a project.
+	RemoteShell bool `toml:"remote_shell,omitempty"`
 	// MCPServers are given to the agents that Tailgate starts, by name.
 	MCPServers map[string]MCPServer `toml:"mcp_servers,omitempty"`
 }

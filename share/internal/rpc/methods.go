@@ -9,6 +9,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/terminal"
 	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
@@ -16,12 +17,13 @@ const maxListed = 200
 
 // call is one request, with who made it.
 type call struct {
-	sessions *session.Manager
-	projects *workspace.Projects
-	caller   api.Caller
-	socket   *socket // nil for a single POST
-	methods  map[string]method
-	recall   bool // see api.HeldRecall
+	sessions  *session.Manager
+	projects  *workspace.Projects
+	terminals *terminal.Host
+	caller    api.Caller
+	socket    *socket // nil for a single POST
+	methods   map[string]method
+	recall    bool // see api.HeldRecall
 }
 
 type method struct {
@@ -69,6 +71,8 @@ var methods = map[string]method{
 	"prompt.replace_queued":  onSession(drivers, replace),
 	"clarify.respond":        onSession(approvers, clarify),
 	"approval.respond":       onSession(approvers, respond),
+	"terminal.start":         plain(approvers, startShell),
+	"agent.sign_in":          plain(api.OwnersDevice, signIn),
 	"project.changes":        onProject(projectChanges),
 	"project.diff":           onProject(projectDiff),
 	"project.list":           onProject(projectList),

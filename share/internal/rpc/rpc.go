@@ -12,6 +12,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
+	"github.com/tailgate-dev/tailgate/share/internal/terminal"
 	"github.com/tailgate-dev/tailgate/share/internal/workspace"
 )
 
@@ -19,10 +20,11 @@ const maxID = 256
 
 // Server serves the sessions of one desktop.
 type Server struct {
-	Sessions *session.Manager
-	Projects *workspace.Projects
-	Audit    *audit.Log
-	Log      *slog.Logger
+	Sessions  *session.Manager
+	Projects  *workspace.Projects
+	Terminals *terminal.Host
+	Audit     *audit.Log
+	Log       *slog.Logger
 }
 
 // ServePost answers the one call in the body of a request.
@@ -31,7 +33,7 @@ func (s Server) ServePost(w http.ResponseWriter, r *http.Request, caller api.Cal
 	if err != nil {
 		return err
 	}
-	c := call{sessions: s.Sessions, projects: s.Projects, caller: caller, methods: methods}
+	c := call{sessions: s.Sessions, projects: s.Projects, terminals: s.Terminals, caller: caller, methods: methods}
 	var answer wire.Response
 	if r.Header.Get(api.HeldHeader) == "" {
 		answer = s.answer(c, frame)

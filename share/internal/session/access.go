@@ -54,13 +54,16 @@ func (s *Session) Share(caller api.Caller, shared bool) error {
 	return err
 }
 
-// Stop cancels the queue, interrupts the turn and ends the agent's process.
+// Stop cancels the queue, interrupts the turn and ends the agent's process, or the terminal's.
 // The session stays, and the next prompt starts its agent again.
 func (s *Session) Stop(caller api.Caller) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.interruptLocked()
 	s.dismissAgentLocked()
+	if s.state.hangUp != nil {
+		s.state.hangUp()
+	}
 	return s.commitLocked(func(c *change) error {
 		for _, row := range c.queue.Rows {
 			c.cancel(row.ID)

@@ -59,7 +59,7 @@ func (m mutation) check(st *state) error {
 		refusal = wire.RevisionConflict.Errorf("The session has changed since you looked. Look again, and retry.")
 	case m.ExpectedGeneration != nil && *m.ExpectedGeneration != st.queue.Generation:
 		refusal = wire.StaleGeneration.Errorf("Another turn has begun since you looked.")
-	case m.needsIdle() && len(st.queue.Rows) > 0:
+	case m.needsIdle() && (len(st.queue.Rows) > 0 || st.hangUp != nil):
 		refusal = wire.SessionBusy.Errorf("The session has work under way or waiting. Stop it first.")
 	default:
 		return nil

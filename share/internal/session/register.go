@@ -15,9 +15,14 @@ type Registration struct {
 	Conversation               string
 }
 
+// IDOf returns the id that Register gives.
+func (m *Manager) IDOf(r Registration) string {
+	return api.OwnedID(m.cfg.HostID, digest("kind", string(r.Kind), r.Key)[:24])
+}
+
 // Register lists a terminal, or an agent that runs at the desk, as a session.
 func (m *Manager) Register(r Registration) (*Session, error) {
-	id := api.OwnedID(m.cfg.HostID, digest("kind", string(r.Kind), r.Key)[:24])
+	id := m.IDOf(r)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s, ok := m.sessions[id]; ok {

@@ -47,6 +47,7 @@ type state struct {
 	tools   []wire.Tool // the calls that are not over
 	asks    []openAsk
 	deleted bool
+	hangUp  func() // ends the program of a terminal; nil unless one runs
 
 	agent               agent.Agent // nil unless one is ready
 	offers              wire.Offers // without the lists
@@ -104,6 +105,8 @@ func (st *state) card() api.Session {
 		card.State = api.Waiting
 	case st.SignInFor != "":
 		card.State = api.SignedOut
+	case st.hangUp != nil:
+		card.State, card.LastLine = api.Running, ""
 	case len(st.queue.Rows) > 0:
 		card.State = api.Running
 	case st.Failed:

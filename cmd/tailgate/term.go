@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/desk/tty"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+func (a *app) term() *cobra.Command {
+	var (
+		title  string
+		detach bool
+	)
+	cmd := &cobra.Command{
+		Use:   "term [-- CMD…]",
+		Short: "Run your shell, or any program, in a terminal that your phone shares",
+		Long: "Run your shell, or any program, in a terminal that your phone shares.\n\n" +
+			"It outlasts this window. " + tty.DetachKey + " leaves it running, and `tailgate session attach ID` returns to it.",
+		Example: "  tailgate term\n  tailgate term -- claude",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			window := tty.Window{In: os.Stdin, Out: os.Stdout, PassEOF: true}
+			req, err := terminalRequest(args)
+			if err != nil {
+				return err
+			}
+			req.Title, req.Attaching = title, !detach && !a.asJSON
+			if req.Cols, req.Rows = window.Size(); req.Cols > 0 && req.Attaching {
+				req.Greeting = "Shared by Tailgate. At the desk, " + tty.DetachKey + " leaves it running."
+			}
+			var started wire.TerminalStarted
+			if err := a.desk.Call(cmd.Context(), http.MethodPost, api.DeskTerminalsPath, req, &started); api.CodeOf(err) == api.NotFound || api.CodeOf(err) == api.MethodNotAllowed {
+				return errors.New("the Tailgate that runs here has no terminals: it is a relay alone, or an older version; start `tailgate up`")
+			} else if err != nil {
+				return err
+			}
+			id := started.SessionID
+			if !req.Attaching {
+				return a.report(map[string]string{"id": id}, func() { a.out.Linef("Started. To see it: %s", attachCommand(id)) })
+			}
+			return a.showTerminal(cmd.Context(), window, id, api.DeskTerminalsPath+"/"+id)
+		},
+	}
+	cmd.Flags().SetInterspersed(false) // what follows the command is its own
+	cmd.Flags().StringVar(&title, "title", "", "what the list of sessions calls it (default the program's name)")
+	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "start it without showing it here; --json implies this")
+	return cmd
+}
+
+// terminalRequest describes a command as this process would run it.
+func terminalRequest(command []string) (req api.TerminalRequest, err error) {
+	if len(command) == 0 {
+		command = []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")}
+	}
+	req = api.TerminalRequest{Command: command, Env: os.Environ()}
+	if req.Dir, err = os.Getwd(); err != nil {
+		return req, fmt.Errorf("finding the current folder: %w; change to one that exists", err)
+	}
+	if req.Path, err = exec.LookPath(command[0]); err != nil {
+		return req, fmt.Errorf("cannot run %q: %w; check its name, and give each argument as a word of its own", command[0], errors.Unwrap(err))
+	}
+	if !utf8.ValidString(req.Dir + strings.Join(command, " ")) {
+		return req, errors.New("the command or its folder has a name that is not UTF-8; run `tailgate term` elsewhere, and type it in that shell")
+	}
+	req.Path, err = filepath.Abs(req.Path)
+	return req, err
+}
+
+// attachTerminal shows a terminal of any desktop that this one may reach.
+func (a *app) attachTerminal(ctx context.Context, id string) error {
+	if os.Getenv(api.TerminalVariable) == id {
+		return errors.New("that is the terminal you are in; attach to it from another window")
+	}
+	status, err := a.fetchStatus(ctx)
+	if err != nil {
+		return err
+	}
+	path := api.DeskTerminalsPath + "/" + url.PathEscape(id)
+	if status.HostID != api.HostOf(id) {
+		path = "/v1/sessions/" + url.PathEscape(id) + "/terminal"
+	}
+	return a.showTerminal(ctx, tty.Window{In: os.Stdin, Out: os.Stdout}, id, path)
+}
+
+func (a *app) showTerminal(ctx context.Context, window tty.Window, id, path string) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // to put the window back in order
+	defer stop()
+	exit, err := window.Attach(ctx, a.desk, path)
+	switch {
+	case errors.Is(err, tty.ErrDetached):
+		fmt.Fprintf(os.Stderr, "\n\x1b[JIt is still running. To return: %s\n", attachCommand(id))
+		return nil
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("interrupted, but the terminal still runs; return with `%s`", attachCommand(id))
+	case errors.Is(err, tty.ErrLost):
+		return fmt.Errorf("%w; if Tailgate still runs, return with `%s`", err, attachCommand(id))
+	case err != nil:
+		return err
+	case exit.Code == nil:
+		return errors.New("that terminal ended when Tailgate stopped; start another with `tailgate term`")
+	case *exit.Code != 0:
+		return exitCode(*exit.Code)
+	}
+	return nil
+}
+
+func attachCommand(id string) string { return "tailgate session attach " + api.ShortID(id) }
+
+// isTerminal is for choosing words, so it is false when in doubt.
+func (a *app) isTerminal(ctx context.Context, id string) bool {
+	sessions, _ := a.sessions(ctx)
+	return slices.ContainsFunc(sessions, func(s api.DeskSession) bool { return s.ID == id && s.Kind == api.TerminalSession })
+}

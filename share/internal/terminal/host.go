@@ -1,0 +1,139 @@
+// Package terminal runs programs on pseudo-terminals, and shows each to any
+// number of viewers.
+//
+// A program outlasts its viewers. One who comes late or falls behind gets the
+// screen drawn anew, so no viewer makes output pile up.
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/catalog"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+// maxTerminals is how many run at once.
+const maxTerminals = 64
+
+// Host holds the terminals of one desktop.
+type Host struct {
+	sessions *session.Manager
+	catalog  *catalog.Catalog
+	log      *slog.Logger
+
+	ctx     context.Context // ends at Close
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	live map[string]*terminal
+}
+
+// New returns a host with no terminals.
+func New(sessions *session.Manager, catalog *catalog.Catalog, log *slog.Logger) *Host {
+	h := &Host{sessions: sessions, catalog: catalog, log: log, live: map[string]*terminal{}}
+	h.ctx, h.stop = context.WithCancel(context.Background())
+	return h
+}
+
+// Close hangs up on every program, and waits until their ends are stored.
+func (h *Host) Close() {
+	h.stop()
+	h.running.Wait()
+}
+
+// TypedAtDesk returns when someone at this computer last typed in a terminal
+// that still runs, or the zero time.
+func (h *Host) TypedAtDesk(sessionID string) time.Time {
+	t := h.find(sessionID)
+	if t == nil {
+		return time.Time{}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.typedAtDesk
+}
+
+func (h *Host) find(sessionID string) *terminal {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.live[sessionID]
+}
+
+// launch is a program to start, and how to list it.
+type launch struct {
+	api.TerminalRequest
+	agent, project string
+	what           string // for the audit log
+	// While a terminal with the same once runs, it is given in place of a new one.
+	once string
+	// A secret terminal is shown only to the owner, and its screen is not stored.
+	secret bool
+}
+
+func (h *Host) start(caller api.Caller, l launch) (started wire.TerminalStarted, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, t := range h.live {
+		if l.once != "" && t.once == l.once {
+			return wire.TerminalStarted{SessionID: id}, nil
+		}
+	}
+	if len(h.live) >= maxTerminals {
+		return started, wire.LimitReached.Errorf("This desktop runs its limit of %d terminals. End one, or stop it with `tailgate session stop`.", maxTerminals)
+	}
+	listing := session.Registration{
+		Kind: api.TerminalSession, Key: rand.Text(), Agent: cmp.Or(l.agent, "terminal"), Project: l.project, Cwd: l.Dir, Title: l.Title,
+	}
+	id, size := h.sessions.IDOf(listing), fit(l.Cols, l.Rows)
+	// Whatever terminal the desk has, the program is also shown on others, which are all xterm's kin.
+	l.Env = slices.Concat(l.Env, []string{"TERM=xterm-256color", "PWD=" + l.Dir, api.TerminalVariable + "=" + id})
+	program, err := startProgram(l.TerminalRequest, size)
+	if err != nil {
+		return started, wire.ExecutionNotReady.Errorf("%s could not be started: %v.", l.Command[0], err)
+	}
+	ctx, hangUp := context.WithCancel(h.ctx)
+	s, err := h.sessions.Register(listing)
+	if err == nil {
+		err = s.BeginTerminal(caller, l.what, hangUp)
+	}
+	if err != nil {
+		hangUp()
+		program.wait(ctx)
+		program.close()
+		return started, err
+	}
+	t := newTerminal(s, program, size, l)
+	h.live[id] = t
+	h.running.Go(func() {
+		defer hangUp()
+		h.finish(ctx, t, t.run(ctx))
+	})
+	return wire.TerminalStarted{SessionID: id}, nil
+}
+
+// finish stores the end before any viewer hears of it, or can come too late to find it.
+func (h *Host) finish(stopped context.Context, t *terminal, code int) {
+	end := t.remains(code)
+	switch {
+	case h.ctx.Err() != nil:
+		end.Text = session.LostTerminal
+	case stopped.Err() != nil:
+		end.Text = "Stopped"
+	}
+	if err := t.session.EndTerminal(end, code != 0 && stopped.Err() == nil); err != nil {
+		h.log.Warn("could not store a terminal's last screen", "session", t.session.ID(), "err", err)
+	}
+	h.mu.Lock()
+	delete(h.live, t.session.ID())
+	h.mu.Unlock()
+	t.announce(end)
+}

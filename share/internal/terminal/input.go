@@ -1,0 +1,52 @@
+package terminal
+
+import (
+	"bytes"
+	"regexp"
+	"time"
+)
+
+const (
+	// inputPatience is how long keys wait for a program that does not read them.
+	inputPatience = 10 * time.Second
+	// touchInterval is how often typing moves a terminal up the list of sessions.
+	touchInterval = time.Minute
+	// skipOnInterrupt is the backlog that is not worth watching after Ctrl-C.
+	skipOnInterrupt = 16 << 10
+
+	ctrlC = 0x03
+)
+
+// reports matches what a terminal sends with nobody typing: its answers, changes of focus, and a passing mouse.
+var reports = regexp.MustCompile(`^(\x1b\[([IO]|[?>=]?[\d;]*(\$y|[cnRt])|\?\d*u|<35;\d+;\d+[Mm])|\x1b[\]P_][^\a\x1b]*(\a|\x1b\\))+$`)
+
+// press sends keys to the program, and reports whether a person typed them.
+func (t *terminal) press(v *viewer, keys []byte) (typed bool, err error) {
+	if typed = len(keys) > 0 && !reports.Match(keys); typed && t.noteTyping(v, keys) {
+		_ = t.session.Touch() // it has logged why, and the keys matter more
+	}
+	return typed, t.write(keys)
+}
+
+// noteTyping reports whether the session's card is due to hear of it.
+func (t *terminal) noteTyping(v *viewer, keys []byte) (due bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	if t.leadLocked(v); v.atDesk {
+		t.typedAtDesk = now
+	}
+	if len(v.backlog) > skipOnInterrupt && bytes.IndexByte(keys, ctrlC) >= 0 {
+		v.skipLocked()
+	}
+	if due = now.Sub(t.touched) > touchInterval; due {
+		t.touched = now
+	}
+	return due
+}
+
+func (t *terminal) write(input []byte) error {
+	_ = t.program.tty.SetWriteDeadline(time.Now().Add(inputPatience)) // if it is closed, Write says so
+	_, err := t.program.tty.Write(input)
+	return err
+}

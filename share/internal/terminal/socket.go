@@ -1,0 +1,226 @@
+package terminal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+const (
+	maxInput     = 1 << 20 // in one message
+	outputChunk  = 32 << 10
+	pingInterval = time.Minute
+)
+
+// socket is one viewer's WebSocket. It is also a session.Viewer, to hear when the session is unshared.
+type socket struct {
+	conn   *websocket.Conn
+	caller api.Caller
+	end    context.CancelFunc
+}
+
+// Deliver implements session.Viewer.
+func (*socket) Deliver([]session.Event) bool { return true }
+
+// Dropped implements session.Viewer.
+func (s *socket) Dropped(wire.Event) {
+	if !api.AtDesk(s.caller) {
+		s.end()
+	}
+}
+
+// ServeSocket shows the terminal named by the path's id, until either side ends.
+func (h *Host) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
+	ctx, end := context.WithCancel(r.Context())
+	defer end()
+	sock, missing := &socket{caller: caller, end: end}, api.NotFound.Errorf("This desktop has no such terminal, or does not share it. See `tailgate session list`.")
+	s, err := h.sessions.Get(caller, r.PathValue("id"))
+	if err != nil || s.Info().Kind != string(api.TerminalSession) {
+		return missing
+	}
+	snapshot, err := s.Resume(caller, sock, true)
+	if err != nil {
+		return missing
+	}
+	defer s.Detach(sock, snapshot.SubscriptionID)
+
+	if sock.conn, err = websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{wire.TerminalProtocol}}); err != nil {
+		return nil //nolint:nilerr // Accept has answered.
+	}
+	defer sock.conn.CloseNow()
+	sock.conn.SetReadLimit(maxInput)
+	switch t := h.find(s.ID()); {
+	case t == nil:
+		err = sock.showRemains(ctx, s)
+	case t.secret && !api.OwnersDevice(caller) && !api.AtDesk(caller):
+		err = sock.conn.Close(websocket.StatusPolicyViolation, "Only the owner's devices can see a sign-in.")
+	default:
+		err = sock.view(ctx, t, newViewer(caller, r.URL.Query()))
+	}
+	h.log.Debug("a terminal's viewer left", "caller", caller.ID, "why", err)
+	return nil
+}
+
+func newViewer(caller api.Caller, query url.Values) *viewer {
+	v := &viewer{
+		atDesk: api.AtDesk(caller), canType: caller.Types(), fixed: query.Has("fixed"), paced: query.Has("paced"), wake: make(chan struct{}, 1),
+	}
+	cols, _ := strconv.Atoi(query.Get("cols")) // none is zero
+	rows, _ := strconv.Atoi(query.Get("rows"))
+	if cols > 0 && rows > 0 {
+		v.room = fit(cols, rows)
+	}
+	return v
+}
+
+func (s *socket) showRemains(ctx context.Context, of *session.Session) error {
+	end, err := of.TerminalEnd()
+	if err != nil {
+		return err
+	}
+	return s.send(ctx, update{screen: fit(end.Cols, end.Rows), output: end.Screen, end: &end}, false)
+}
+
+func (s *socket) view(ctx context.Context, t *terminal, v *viewer) error {
+	if !t.join(v) {
+		return s.conn.Close(websocket.StatusPolicyViolation, "Too many people have this terminal open. Try again when someone has left.")
+	}
+	defer t.leave(v)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer s.end()
+	helpers.Go(func() {
+		defer s.end()
+		s.listen(ctx, t, v)
+	})
+	if !v.atDesk {
+		helpers.Go(func() {
+			defer s.end()
+			s.watchLiveness(ctx)
+		})
+	}
+	var spare []byte
+	for {
+		select {
+		case <-v.wake:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		u := t.next(v, spare)
+		if err := s.send(ctx, u, v.canType); err != nil || u.end != nil {
+			return err
+		}
+		spare = u.output
+	}
+}
+
+// watchLiveness returns if the viewer stops answering, as a phone that loses its signal does.
+func (s *socket) watchLiveness(ctx context.Context) {
+	for err := error(nil); err == nil; {
+		select {
+		case <-time.After(pingInterval):
+		case <-ctx.Done():
+			return
+		}
+		patience, cancel := context.WithTimeout(ctx, httpx.WriteTimeout)
+		err = s.conn.Ping(patience)
+		cancel()
+	}
+}
+
+func (s *socket) listen(ctx context.Context, t *terminal, v *viewer) {
+	for audited := v.atDesk; ctx.Err() == nil; {
+		kind, data, err := s.conn.Read(ctx)
+		var reply wire.TerminalMessage
+		switch {
+		case err != nil:
+			return
+		case kind == websocket.MessageText:
+			reply = t.obey(v, data)
+		case !v.canType:
+			reply = notice("You can watch this terminal, but not type in it.")
+		default:
+			typed, err := t.press(v, data)
+			if errors.Is(err, os.ErrDeadlineExceeded) {
+				reply = notice("The program is not reading, so some of what you typed did not reach it.")
+			}
+			if typed && !audited {
+				audited = t.session.NoteTyping(s.caller) == nil
+			}
+		}
+		if reply.Type != "" && s.say(ctx, reply) != nil {
+			return
+		}
+	}
+}
+
+// obey returns the reply to a text message, if it has one.
+func (t *terminal) obey(v *viewer, data []byte) (reply wire.TerminalMessage) {
+	var m wire.TerminalMessage
+	switch err := json.Unmarshal(data, &m); {
+	case err == nil && m.Type == wire.TerminalSize && m.Cols > 0 && m.Rows > 0:
+		t.setRoom(v, fit(m.Cols, m.Rows))
+	case err == nil && m.Type == wire.TerminalDrawn:
+		t.noteDrawn(v, m.Bytes)
+	case err == nil && m.Type == wire.TerminalPing:
+		reply.Type = wire.TerminalPong
+	default:
+		reply = notice("Send keys as binary messages. A text message must be JSON, of the type size, drawn or ping.")
+	}
+	return reply
+}
+
+func notice(text string) wire.TerminalMessage {
+	return wire.TerminalMessage{Type: wire.TerminalNotice, Text: text}
+}
+
+func (s *socket) send(ctx context.Context, u update, canType bool) error {
+	if u.screen != (size{}) {
+		if err := s.say(ctx, wire.TerminalMessage{Type: wire.TerminalScreen, Cols: u.screen.cols, Rows: u.screen.rows, CanType: canType}); err != nil {
+			return err
+		}
+	}
+	for chunk := range slices.Chunk(u.output, outputChunk) {
+		if err := s.write(ctx, websocket.MessageBinary, chunk); err != nil {
+			return err
+		}
+	}
+	if u.end == nil {
+		return nil
+	}
+	if err := s.say(ctx, wire.TerminalMessage{Type: wire.TerminalExit, Code: u.end.Code, Text: u.end.Text}); err != nil {
+		return err
+	}
+	return s.conn.Close(websocket.StatusNormalClosure, "")
+}
+
+func (s *socket) say(ctx context.Context, m wire.TerminalMessage) error {
+	encoded, err := wire.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, websocket.MessageText, encoded)
+}
+
+func (s *socket) write(ctx context.Context, kind websocket.MessageType, data []byte) error {
+	if !api.AtDesk(s.caller) { // whose window may be paused for as long as it likes, and cannot vanish unnoticed
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, httpx.WriteTimeout)
+		defer cancel()
+	}
+	return s.conn.Write(ctx, kind, data)
+}

@@ -1,0 +1,63 @@
+package terminal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// Run starts whatever the desk asks for. Nobody else may name a command.
+func (h *Host) Run(caller api.Caller, req api.TerminalRequest) (wire.TerminalStarted, error) {
+	switch {
+	case !api.AtDesk(caller):
+		return wire.TerminalStarted{}, api.Forbidden.Errorf("Only the desk can choose a terminal's command.")
+	case len(req.Command) == 0 || !filepath.IsAbs(req.Path) || !filepath.IsAbs(req.Dir):
+		return wire.TerminalStarted{}, api.InvalidRequest.Errorf("Send a command, with the whole path of its program and of its folder.")
+	}
+	// These describe the sender's window, and would override the size of the terminal.
+	req.Env = slices.DeleteFunc(req.Env, func(v string) bool { return strings.HasPrefix(v, "COLUMNS=") || strings.HasPrefix(v, "LINES=") })
+	req.Title = cmp.Or(strings.TrimSpace(req.Title), filepath.Base(req.Command[0])) // arguments may be secret
+	started, err := h.start(caller, launch{TerminalRequest: req, project: filepath.Base(req.Dir), what: "terminal"})
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		err = api.InvalidRequest.Errorf("%s", refusal.Data.Detail)
+	}
+	return started, err
+}
+
+// Shell starts the user's shell in a project, if the desktop's config allows that.
+func (h *Host) Shell(caller api.Caller, p wire.ShellParams) (wire.TerminalStarted, error) {
+	project, dir, err := h.catalog.ShellProject(p.Project)
+	if err != nil {
+		return wire.TerminalStarted{}, err
+	}
+	shell := cmp.Or(os.Getenv("SHELL"), "/bin/sh")
+	l := launch{project: project, what: "shell"}
+	l.Path, l.Command, l.Dir, l.Env, l.Title = shell, []string{shell, "-l"}, dir, h.catalog.Environ(), filepath.Base(shell)
+	if p.RequestID != "" {
+		l.once = fmt.Sprintf("shell %q %q %q", caller.ID, project, p.RequestID)
+	}
+	return h.start(caller, l)
+}
+
+// SignIn starts an agent's login command, or returns the terminal where that already runs.
+func (h *Host) SignIn(caller api.Caller, p wire.SignInParams) (wire.TerminalStarted, error) {
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	spec := agent.Spec{Agent: strings.TrimPrefix(p.Agent, h.catalog.HostID+"."), Account: p.Account, Cwd: dir}
+	l := launch{agent: spec.Agent, what: "sign-in of " + spec.Agent, once: fmt.Sprintf("sign-in %q %q", spec.Agent, spec.Account), secret: true}
+	if l.Command, l.Env, err = h.catalog.Login(spec); err != nil {
+		return wire.TerminalStarted{}, err
+	}
+	l.Path, l.Dir, l.Title = l.Command[0], dir, "Sign in to "+spec.Agent
+	return h.start(caller, l)
+}
