@@ -1,41 +1,75 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/tailgate-dev/tailgate/internal/desk/bridge"
+	"github.com/tailgate-dev/tailgate/internal/desk/toolbox"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/mcpx"
 	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 func (a *app) mcp() *cobra.Command {
-	var file string
+	var (
+		file  string
+		owner toolbox.Owner
+	)
 	cmd := &cobra.Command{
-		Use:   "mcp --grant FILE",
-		Short: "Offer a grant's tools to an agent, as an MCP server on standard input and output",
-		Args:  exactly(0),
-		// A grant needs no home, and an agent's sandbox may have none.
-		PersistentPreRun: func(*cobra.Command, []string) {},
+		Use:   "mcp",
+		Short: "Let an agent notify you, ask you and share an app, as an MCP server on standard input and output",
+		Example: `  claude mcp add --scope user tailgate -- tailgate mcp
+  tailgate mcp --grant shop.grant      a grant's tools instead`,
+		Args: exactly(0),
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("grant") {
+				return nil // a grant needs no home, and an agent's sandbox may have none
+			}
+			return cmd.Root().PersistentPreRunE(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if file == "" {
-				return errors.New("this needs --grant FILE; the app's owner makes one with `tailgate grant create`")
+			if cmd.Flags().Changed("grant") {
+				return serveGrant(cmd, file)
 			}
-			path, err := home.Expand(file, ".") // an MCP client has no shell to expand ~
-			if err != nil {
-				return err
-			}
-			grant, err := bridge.Read(path)
-			if err != nil {
-				return err
-			}
-			return bridge.Serve(cmd.Context(), grant, &mcp.StdioTransport{}, func(err error) {
-				cmd.PrintErrln("tailgate:", text.Safe(err.Error()))
-			})
+			owner.Desk = a.desk
+			return a.serveTools(cmd.Context(), &owner)
 		},
 	}
-	cmd.Flags().StringVar(&file, "grant", "", "the grant `file`")
+	cmd.Flags().StringVar(&file, "grant", "", "offer the tools of this grant `file`, and no others")
+	cmd.Flags().StringVar(&owner.Session, "session", "", "the `id` of the session to ask in; Tailgate sets it for the agents that it starts")
+	cmd.Flags().DurationVar(&owner.Wait, "wait", 0, "how long one call waits for your answer (default: a little less than the agent's own timeout)")
+	cmd.MarkFlagsMutuallyExclusive("grant", "session")
+	cmd.MarkFlagsMutuallyExclusive("grant", "wait")
 	return cmd
+}
+
+func (a *app) serveTools(ctx context.Context, owner *toolbox.Owner) error {
+	defer owner.Close()
+	err := mcpx.Server(toolbox.Set{owner.Notify(), owner.Ask(), a.shareAppTool(owner)}).Run(ctx, &mcp.StdioTransport{})
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func serveGrant(cmd *cobra.Command, file string) error {
+	if file == "" {
+		return errors.New("--grant needs a file; the app's owner makes one with `tailgate grant create`")
+	}
+	path, err := home.Expand(file, ".") // an MCP client has no shell to expand ~
+	if err != nil {
+		return err
+	}
+	grant, err := bridge.Read(path)
+	if err != nil {
+		return err
+	}
+	return bridge.Serve(cmd.Context(), grant, &mcp.StdioTransport{}, func(err error) {
+		cmd.PrintErrln("tailgate:", text.Safe(err.Error()))
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tailgate-dev/tailgate/internal/account"
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
@@ -160,4 +161,9 @@ func (c *Catalog) underAccount(env []string, program config.Agent, a account.Acc
 		return nil, agent.Failf("The folder of the account %s cannot be made (%v). Run `tailgate doctor` on the desktop.", a.Name, err)
 	}
 	return append(env, habits.FolderEnv+"="+folder), nil
+}
+
+// ProbeAccounts tries every account as a session would, and starts no agent.
+func (c *Catalog) ProbeAccounts(ctx context.Context) []api.AccountProbe {
+	return account.Probe(ctx, c.Home, c.current().agents, c.Environ())
 }
