@@ -43,6 +43,8 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
 		httpx.Route{Pattern: "POST " + api.DeskTerminalsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.terminals.Run)},
 		httpx.Route{Pattern: "GET " + api.DeskTerminalsPath + "/{id}", Allow: api.AtDesk, Handle: d.terminals.ServeSocket},
+		httpx.Route{Pattern: "POST " + api.DeskConsultPath, Allow: api.AtDesk, Handle: d.serveConsult},
+		httpx.Route{Pattern: "POST " + api.DeskAccountsProbePath, Allow: api.AtDesk, Handle: d.serveAccountsProbe},
 		httpx.Route{Pattern: "POST " + api.DeskProbePath, Allow: api.AtDesk, Handle: d.serveProbe})
 	routes = append(routes, d.conversationRoutes()...)
 	if d.joined { // so that a message outlasts the relay's absence
@@ -80,6 +82,10 @@ func (d *Desktop) listSessions(api.Caller, struct{}) ([]api.DeskSession, error) 
 		sessions = append(sessions, card)
 	}
 	return sessions, nil
+}
+
+func (d *Desktop) serveAccountsProbe(w http.ResponseWriter, r *http.Request, _ api.Caller) error {
+	return httpx.WriteJSON(w, d.catalog.ProbeAccounts(r.Context()))
 }
 
 // serveProbe starts and stops each agent, and says why those that failed did.

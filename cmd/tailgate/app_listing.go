@@ -74,16 +74,25 @@ func (a *app) awaitApp(ctx context.Context, name string, wanted func(api.App) bo
 	}
 }
 
-// showApp waits until the relay serves an app as it now is, and says where.
-func (a *app) showApp(ctx context.Context, own api.DeskApp) error {
+// awaitPublished waits until the relay serves an app as it now is.
+func (a *app) awaitPublished(ctx context.Context, own api.DeskApp) (api.App, error) {
 	name, revision := own.Card.Name, own.Card.Revision()
 	listed, err := a.awaitApp(ctx, name, func(listed api.App) bool { return listed.Revision == revision })
 	if err != nil {
-		return fmt.Errorf("%s is saved on this desktop, but not yet published: %w", name, err)
+		return listed, fmt.Errorf("%s is saved on this desktop, but not yet published: %w", name, err)
+	}
+	return listed, nil
+}
+
+// showApp says where an app is, once it is published.
+func (a *app) showApp(ctx context.Context, own api.DeskApp) error {
+	listed, err := a.awaitPublished(ctx, own)
+	if err != nil {
+		return err
 	}
 	app := ownApp(own, listed)
 	return a.report(app, func() {
-		a.out.Linef("%s is at %s", strings.TrimSpace(name+" "+app.Version), app.URL)
+		a.out.Linef("%s is at %s", strings.TrimSpace(app.Name+" "+app.Version), app.URL)
 		rows := [][2]string{{"Leads to", app.Target}, {"Routes", strings.Join(app.Routes, ", ")}, {"Shared with", sharedWith(app)}}
 		if app.LocalURL != app.URL {
 			rows = append(rows, [2]string{"On the relay", app.LocalURL})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +13,9 @@ import (
 )
 
 type projectRow struct {
-	Name string `json:"name"`
-	Path string `json:"path"`
+	Name    string `json:"name"`
+	Path    string `json:"path"`
+	Context string `json:"context,omitempty"`
 }
 
 func (a *app) project() *cobra.Command {
@@ -21,16 +23,23 @@ func (a *app) project() *cobra.Command {
 }
 
 func (a *app) projectAdd() *cobra.Command {
-	return &cobra.Command{
+	var context string
+	cmd := &cobra.Command{
 		Use:   "add DIR",
 		Short: "Add a project, named after its folder",
 		Args:  exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var row projectRow
 			err := a.editConfig(cmd.Context(), func(c *config.Config) (err error) {
-				row.Name, err = c.AddProject(args[0])
-				row.Path = c.Projects[row.Name].Path
-				return err
+				if row.Name, err = c.AddProject(args[0]); err != nil {
+					return err
+				}
+				project := c.Projects[row.Name]
+				if cmd.Flags().Changed("context") {
+					project.Context = strings.TrimSpace(context)
+				}
+				c.Projects[row.Name], row.Path, row.Context = project, project.Path, project.Context
+				return nil
 			})
 			if err != nil {
 				return err
@@ -38,6 +47,8 @@ func (a *app) projectAdd() *cobra.Command {
 			return a.report(row, func() { a.out.Linef("Added the project %s (%s).", row.Name, row.Path) })
 		},
 	}
+	cmd.Flags().StringVar(&context, "context", "", "the `name` of its context, such as Work, which decides the accounts that it may use")
+	return cmd
 }
 
 func (a *app) projectList() *cobra.Command {
@@ -52,10 +63,10 @@ func (a *app) projectList() *cobra.Command {
 			}
 			rows := []projectRow{}
 			for _, name := range slices.Sorted(maps.Keys(cfg.Projects)) {
-				rows = append(rows, projectRow{name, cfg.Projects[name].Path})
+				rows = append(rows, projectRow{name, cfg.Projects[name].Path, cfg.Projects[name].Context})
 			}
 			return reportList(a, "projects", rows, "Add one with `tailgate project add DIR`.",
-				[]string{"NAME", "PATH"}, func(p projectRow) []string { return []string{p.Name, p.Path} })
+				[]string{"NAME", "PATH", "CONTEXT"}, func(p projectRow) []string { return []string{p.Name, p.Path, p.Context} })
 		},
 	}
 }
@@ -73,7 +84,7 @@ func (a *app) projectRemove() *cobra.Command {
 				if !ok {
 					return fmt.Errorf("there is no project %q; see `tailgate project list`", args[0])
 				}
-				row = projectRow{name, c.Projects[name].Path}
+				row = projectRow{name, c.Projects[name].Path, c.Projects[name].Context}
 				delete(c.Projects, name)
 				return nil
 			})

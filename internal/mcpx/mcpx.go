@@ -29,7 +29,16 @@ func Self() *mcp.Implementation {
 	return &mcp.Implementation{Name: "tailgate", Version: version.String()}
 }
 
-type requestKey struct{}
+type (
+	requestKey struct{}
+	clientKey  struct{}
+)
+
+// ClientName returns what the client of a call calls itself, if it has said.
+func ClientName(ctx context.Context) string {
+	name, _ := ctx.Value(clientKey{}).(string)
+	return name
+}
 
 // Server returns a server of tools.
 func Server(tools Tools) *mcp.Server {
@@ -47,6 +56,9 @@ func Server(tools Tools) *mcp.Server {
 			case *mcp.ListToolsRequest:
 				return &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: "private"}, Tools: append([]*mcp.Tool{}, tools.List(ctx)...)}, nil
 			case *mcp.CallToolRequest:
+				if hello := req.Session.InitializeParams(); hello != nil && hello.ClientInfo != nil {
+					ctx = context.WithValue(ctx, clientKey{}, hello.ClientInfo.Name)
+				}
 				result, err := call(ctx, tools, req.Params)
 				if err != nil {
 					result = Text(err.Error())

@@ -34,6 +34,9 @@ var discreet = map[api.MessageKind]string{
 	api.MessageScript:   "You have a message",
 }
 
+// discreetSignIn stands for the one failure that asks for attention.
+const discreetSignIn = "Sign in to an agent"
+
 // newItem keeps no more of a message's text than a push could carry.
 func newItem(m api.Message, queuedAt time.Time) *item {
 	m.Title, m.Summary = text.Line(m.Title, maxTitle), shorten(m.Summary, sender.MaxPayload)
@@ -44,6 +47,9 @@ func newItem(m api.Message, queuedAt time.Time) *item {
 func (s *subscription) notification(m api.Message, b burst, waiting int) api.Notification {
 	n := api.Notification{
 		Title: discreet[m.Kind], Tag: b.tag, URL: cmp.Or(m.URL, inboxURL), MessageID: m.ID, Count: b.count, Badge: s.badge(waiting),
+	}
+	if m.Kind == api.MessageFailed && m.Status == api.StatusAttention {
+		n.Title = discreetSignIn
 	}
 	if s.showText {
 		n.Title, n.Body = m.Title+" · "+m.Name, m.Summary

@@ -56,7 +56,7 @@ func (p Patient) Examine(ctx context.Context) []Check {
 		checks = slices.Concat(checks, []Check{p.checkProcess()}, p.checkTailnet(), p.checkFunnel(), p.checkTunnels(ctx), p.checkPush(ctx), []Check{p.checkClock(ctx, cfg)})
 	}
 	if relayOnly := p.StatusErr == nil && p.Status.HostID == ""; err == nil && !relayOnly {
-		checks = slices.Concat(checks, p.checkAgents(ctx, cfg), checkProjects(cfg), []Check{p.checkDeno(ctx)})
+		checks = slices.Concat(checks, p.checkAgents(ctx, cfg), checkProjects(cfg), p.checkAccounts(ctx, cfg), []Check{p.checkDeno(ctx)})
 	}
 	return checks
 }
