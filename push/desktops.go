@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
@@ -135,6 +136,11 @@ func (b *Inbox) CloseAsks(sessionID string) {
 			b.cfg.Log.Error("could not close an approval in the inbox", "err", err)
 		}
 	}
+}
+
+// TypedAtDesk holds back the pushes of a session whose user is at the desk.
+func (b *Inbox) TypedAtDesk(sessionID string, ago time.Duration) {
+	b.queue.Typed(sessionID, time.Now().Add(-ago))
 }
 
 // Forget removes the messages of sessions that are no longer shared.

@@ -123,6 +123,7 @@ var methodAccess = map[string]string{
 	"session.mutate":         ownDrive, // and its own check, for a mode or a model
 	"clarify.respond":        approvers,
 	"session.create":         ownDrive,
+	"session.continue":       ownDrive,
 	"session.stop":           ownDrive,
 	"prompt.resolve_unknown": ownDrive,
 	"prompt.resolve_sign_in": ownDrive,

@@ -119,6 +119,9 @@ func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, ite
 	r.inbox.Forget(unlisted)
 	if err == nil && item.Session != nil && api.HostOf(item.Session.ID) == id {
 		r.authority.RevokeOutdatedLinks(*item.Session)
+		if item.TypedAgo > 0 {
+			r.inbox.TypedAtDesk(item.Session.ID, item.TypedAgo)
+		}
 		if item.Session.State != api.Waiting {
 			r.inbox.CloseAsks(item.Session.ID)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -91,7 +92,11 @@ func (f *feed) add(item api.FeedItem) {
 func (f *feed) addSession(s *session.Session, mayBeListed bool) {
 	switch card, senders := s.Listing(); {
 	case card.Shared:
-		f.add(api.FeedItem{Session: &card.Session, Senders: senders})
+		item := api.FeedItem{Session: &card.Session, Senders: senders}
+		if typed := s.TypedAtDesk(); !typed.IsZero() {
+			item.TypedAgo = max(time.Since(typed), 1)
+		}
+		f.add(item)
 	case mayBeListed || len(senders) > 0:
 		f.add(api.FeedItem{Removed: card.ID, Senders: senders})
 	}

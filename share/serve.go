@@ -40,6 +40,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 // with no relay, reach unshared sessions, and ask for no credential.
 func (d *Desktop) MountDesk(socket *http.ServeMux) {
 	routes := append(d.wireRoutes("/v1/hosts/"+d.ID()+"/rpc"),
+		d.hooked.Route(),
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
 		httpx.Route{Pattern: "POST " + api.DeskTerminalsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.terminals.Run)},
 		httpx.Route{Pattern: "GET " + api.DeskTerminalsPath + "/{id}", Allow: api.AtDesk, Handle: d.terminals.ServeSocket},

@@ -22,6 +22,8 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
 	"github.com/tailgate-dev/tailgate/share/internal/grants"
+	"github.com/tailgate-dev/tailgate/share/internal/hooked"
+	"github.com/tailgate-dev/tailgate/share/internal/hooks"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 	"github.com/tailgate-dev/tailgate/share/internal/terminal"
@@ -56,6 +58,7 @@ type Desktop struct {
 	sessions  *session.Manager
 	projects  *workspace.Projects
 	terminals *terminal.Host
+	hooked    *hooked.Desk
 	apps      *apps.Shelf
 	grants    *grants.Host
 	audit     *audit.Log
@@ -90,8 +93,9 @@ func Open(cfg Config) (*Desktop, error) {
 	d.catalog = &catalog.Catalog{Home: dir, HostID: api.HostID(identity), Marker: marker, Self: cfg.Self, Log: cfg.Log}
 	d.projects = workspace.New(d.catalog.ProjectDir, cfg.Dir)
 	d.sessions, err = session.Open(session.Config{
-		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, Accounts: d.catalog, Launch: d.catalog.Launch,
-		Audit: d.audit, Outbox: d.outbox, Log: cfg.Log,
+		DB: db, HostID: d.ID(), Relay: cfg.Relay, Resolve: d.catalog.Resolve, ResolveAt: d.catalog.ResolveAt, Accounts: d.catalog,
+		Launch: hooks.Around(d.catalog.Launch, hooks.Config{Hooks: d.catalog.Hooks, Environ: d.catalog.Environ, Log: cfg.Log}),
+		Audit:  d.audit, Outbox: d.outbox, Log: cfg.Log,
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -108,8 +112,14 @@ func Open(cfg Config) (*Desktop, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	d.terminals = terminal.New(d.sessions, d.catalog, cfg.Log)
+	d.hooked, err = hooked.Open(hooked.Config{
+		DB: db, Sessions: d.sessions, ProjectAround: d.catalog.ProjectAround, TypedAtDesk: d.terminals.TypedAtDesk, Log: cfg.Log,
+	})
 	ctx, stop := context.WithCancel(context.Background())
-	d.stop = stop
+	if d.stop = stop; err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	d.reloader.Go(func() { d.hooked.Watch(ctx) })
 	d.reloader.Go(func() { d.reloadUntil(ctx) })
 	return d, nil
 }

@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // A desktop serves HTTP to its relay over the tunnel. Requests that the relay
 // forwards keep their method and body, and carry the caller in CallerHeader.
 // The others are the relay's own.
@@ -29,6 +31,8 @@ type FeedItem struct {
 	Audit   *NumberedEntry   `json:"audit,omitempty"`
 	Message *NumberedMessage `json:"message,omitempty"`
 
+	// TypedAgo goes with Session: how long ago somebody typed to its agent at the desk. Zero is never.
+	TypedAgo time.Duration `json:"typed_ago,omitempty"`
 	// Senders go with Session or Removed: the credentials that have prompts queued there.
 	// By themselves, they are the grants that are in use.
 	Senders []string `json:"senders,omitempty"`

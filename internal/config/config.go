@@ -35,7 +35,8 @@ type Config struct {
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
 	// RemoteShell lets those who may approve start a shell in a project.
-	RemoteShell bool `toml:"remote_shell,omitempty"`
+	RemoteShell bool  `toml:"remote_shell,omitempty"`
+	Hooks       Hooks `toml:"hooks,omitempty"`
 	// MCPServers are given to the agents that Tailgate starts, by name.
 	MCPServers map[string]MCPServer `toml:"mcp_servers,omitempty"`
 }
@@ -143,7 +144,7 @@ func (c *Config) normalize(dir home.Dir) (err error) {
 		project.Context = strings.TrimSpace(project.Context)
 		c.Projects[name] = project
 	}
-	return errors.Join(c.KeepAwake.normalize(), c.Drivers.normalize(dir), normalizeMCPServers(c.MCPServers, dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
+	return errors.Join(c.KeepAwake.normalize(), c.Hooks.normalize(), c.Drivers.normalize(dir), normalizeMCPServers(c.MCPServers, dir), checkNames("agent", c.Agents), checkNames("project", c.Projects))
 }
 
 func checkNames[T any](kind string, entries map[string]T) error {

@@ -80,6 +80,7 @@ type Info struct {
 	Model           string  `json:"model"`
 	Mode            string  `json:"mode"`
 	Lazy            bool    `json:"lazy"`
+	Exited          bool    `json:"exited"` // of an agent at the desk
 	AgentError      string  `json:"agent_error"`
 	StartedAt       float64 `json:"started_at"`
 	LastActiveAt    float64 `json:"last_active_at"`

@@ -102,7 +102,7 @@ func (q *Queue) nextLocked(d *device) (first *item, due time.Time) {
 	now := time.Now()
 	q.dropLocked(d, func(it *item) bool { return now.Sub(it.queuedAt) >= ttl })
 	for _, it := range d.queued {
-		at := latest(now, d.retryAt, d.bursts[subjectOf(it)].next, q.watchedUntilLocked(it))
+		at := latest(now, d.retryAt, d.bursts[subjectOf(it)].next, q.watchedUntilLocked(it), q.attended[it.SessionID])
 		if first == nil || at.Before(due) || at.Equal(due) && it.Ask != nil && first.Ask == nil {
 			first, due = it, at
 		}

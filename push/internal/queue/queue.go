@@ -49,9 +49,10 @@ type Queue struct {
 	couriers sync.WaitGroup
 	journal  *journal
 
-	mu      sync.Mutex
-	devices map[string]*device
-	gazes   map[string]gaze // by the id of the credential
+	mu       sync.Mutex
+	devices  map[string]*device
+	gazes    map[string]gaze      // by the id of the credential
+	attended map[string]time.Time // until when somebody is at the desk, by session
 }
 
 // gaze is somebody looking at a session.
@@ -68,7 +69,7 @@ type item struct {
 
 // Open loads the subscriptions, and goes on with their deliveries.
 func Open(cfg Config) (*Queue, error) {
-	q := &Queue{cfg: cfg, devices: map[string]*device{}, gazes: map[string]gaze{}}
+	q := &Queue{cfg: cfg, devices: map[string]*device{}, gazes: map[string]gaze{}, attended: map[string]time.Time{}}
 	if err := q.load(); err != nil {
 		return nil, fmt.Errorf("loading push subscriptions: %w", err)
 	}

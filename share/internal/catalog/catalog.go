@@ -34,6 +34,7 @@ type Catalog struct {
 
 	mu      sync.Mutex
 	last    entries
+	hooks   config.Hooks
 	trouble string // why the config could not be read last time
 }
 
@@ -58,7 +59,7 @@ func (c *Catalog) current() entries {
 		}
 		return c.last
 	}
-	c.trouble = ""
+	c.trouble, c.hooks = "", cfg.Hooks
 	if now := (entries{cfg.Startable(), cfg.Projects, cfg.MCPServers}); !reflect.DeepEqual(now, c.last) {
 		c.last = now
 		c.changed.Mark(struct{}{})

@@ -52,6 +52,13 @@ func (c *Catalog) Login(spec agent.Spec) (command, env []string, err error) {
 	return slices.Clone(command), append(env, "NO_BROWSER=true"), nil
 }
 
+// Hooks returns those of the config as it was last read, which is before each turn at the latest.
+func (c *Catalog) Hooks() config.Hooks {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.hooks
+}
+
 // Environ returns the environment for a program that the desktop starts: its own, less its secrets.
 func (c *Catalog) Environ() []string {
 	return append(c.withoutTokens(slices.DeleteFunc(os.Environ(), isTailnetSecret)), c.Marker)
@@ -62,7 +69,7 @@ func (c *Catalog) envOf(program config.Agent, spec agent.Spec) []string {
 	for name, value := range program.Env {
 		env = append(env, name+"="+value)
 	}
-	return append(env, "PWD="+spec.Cwd)
+	return append(env, "PWD="+spec.Cwd, wire.DrivenVariable+"="+spec.Agent)
 }
 
 // isTailnetSecret reports whether a variable would let an agent add nodes to the tailnet.

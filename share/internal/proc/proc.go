@@ -117,6 +117,9 @@ func (p *Process) Exit() (status, stderr string) {
 	return p.cmd.ProcessState.String(), p.stderr.String()
 }
 
+// ExitCode returns that of a stopped child, or -1 if a signal ended it.
+func (p *Process) ExitCode() int { return p.cmd.ProcessState.ExitCode() }
+
 // tail keeps the end of what is written to it.
 type tail struct {
 	mu  sync.Mutex

@@ -56,7 +56,7 @@ func each(items []json.RawMessage, filter func([]byte) ([]byte, error)) (_ []jso
 func infoForGuest(info wire.Info) wire.Info {
 	return wire.Info{
 		DesktopProtocol: info.DesktopProtocol, Kind: info.Kind, Agent: info.Agent, Project: info.Project, Title: info.Title,
-		Source: info.Source, Lazy: info.Lazy, StartedAt: info.StartedAt, LastActiveAt: info.LastActiveAt,
+		Source: info.Source, Lazy: info.Lazy, Exited: info.Exited, StartedAt: info.StartedAt, LastActiveAt: info.LastActiveAt,
 	}
 }
 

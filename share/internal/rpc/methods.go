@@ -55,6 +55,7 @@ var methods = map[string]method{
 	"session.events.since":   onSession(readers, since),
 	"session.interrupt":      onSession(drivers, interrupt),
 	"session.stop":           onSession(ownDrivers, stop),
+	"session.continue":       onSession(ownDrivers, continueHere),
 	"session.share":          onSession(api.AtDesk, share),
 	"tool.output":            onSession(readers, output),
 	"prompt.submit":          onSession(drivers, submit),
@@ -209,6 +210,10 @@ func interrupt(_ call, s *session.Session, p wire.TurnParams) (any, error) {
 
 func stop(c call, s *session.Session, _ wire.SessionParams) (any, error) {
 	return struct{}{}, s.Stop(c.caller)
+}
+
+func continueHere(c call, s *session.Session, _ wire.SessionParams) (any, error) {
+	return s.Continue(c.caller)
 }
 
 func share(c call, s *session.Session, p wire.ShareParams) (any, error) {

@@ -59,6 +59,9 @@ func (s *Session) Share(caller api.Caller, shared bool) error {
 func (s *Session) Stop(caller api.Caller) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.state.checkStoppable(); err != nil {
+		return err
+	}
 	s.interruptLocked()
 	s.dismissAgentLocked()
 	if s.state.hangUp != nil {

@@ -18,6 +18,7 @@ func (s *Session) Cancel(caller api.Caller, id string) (wire.Admission, error) {
 			return nil
 		})
 	case wire.Started:
+		err = s.state.checkStoppable()
 		s.interruptLocked()
 	case wire.Unknown:
 		err = wire.UnknownExecution.Errorf("Nobody knows how far that prompt got. Check the project, then call prompt.resolve_unknown.")
@@ -58,6 +59,9 @@ func (s *Session) Resolve(p wire.ResolveParams) (wire.Admission, error) {
 func (s *Session) Interrupt(generation int64) (wire.Handle, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.state.checkStoppable(); err != nil {
+		return wire.Handle{}, err
+	}
 	queue := &s.state.queue
 	if generation != queue.Generation {
 		return wire.Handle{}, wire.StaleGeneration.Errorf("That is not the latest turn, so nothing was stopped.").In("execution_generation")

@@ -44,12 +44,14 @@ type Config struct {
 	// Relay names the desktop's membership of a relay, and is empty for its home's own.
 	Relay string
 	// Resolve turns what a caller named into what the desktop allows, or refuses.
-	Resolve  func(agentName, project string) (agent.Spec, error)
-	Accounts Accounts
-	Launch   agent.Launcher
-	Audit    *audit.Log
-	Outbox   *outbox.Outbox
-	Log      *slog.Logger
+	Resolve func(agentName, project string) (agent.Spec, error)
+	// ResolveAt is Resolve for a project that is named by its folder.
+	ResolveAt func(agentName, dir string) (agent.Spec, error)
+	Accounts  Accounts
+	Launch    agent.Launcher
+	Audit     *audit.Log
+	Outbox    *outbox.Outbox
+	Log       *slog.Logger
 }
 
 // Manager holds the sessions of one desktop.

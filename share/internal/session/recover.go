@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -27,7 +28,9 @@ func (s *Session) recover() error {
 	}
 	return s.commitLocked(func(c *change) error {
 		c.tidyUp()
-		c.lose()
+		if c.Kind != api.HookedSession { // whose agent has not been cut off
+			c.lose()
+		}
 		return nil
 	})
 }

@@ -47,6 +47,7 @@ type state struct {
 	tools   []wire.Tool // the calls that are not over
 	asks    []openAsk
 	deleted bool
+	desk    deskState
 	hangUp  func() // ends the program of a terminal; nil unless one runs
 
 	agent               agent.Agent // nil unless one is ready
@@ -118,7 +119,8 @@ func (st *state) card() api.Session {
 func (st *state) info() wire.Info {
 	return wire.Info{
 		DesktopProtocol: wire.Protocol, Kind: string(st.Kind), Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
-		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil, AgentError: st.agentError,
+		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil && !st.desk.attended, AgentError: st.agentError,
+		Exited:  st.Kind == api.HookedSession && !st.desk.attended,
 		Account: st.Account, StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}
 }
