@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
+import { xtermWithinPolicy } from "./xterm.js";
 
 const common = { bundle: true, minify: true, target: ["es2022", "safari16"], legalComments: "none" };
 
@@ -18,6 +19,7 @@ const { metafile } = await build({
   format: "esm",
   splitting: true,
   metafile: true,
+  plugins: [xtermWithinPolicy],
 });
 
 const script = outputOf("src/main.tsx");

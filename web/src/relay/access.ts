@@ -25,6 +25,7 @@ const collections = { device: "devices", guest: "links", token: "tokens", grant:
 
 export interface LinkRequest extends LinkTarget {
   role: Role;
+  allow_shell?: boolean;
   ttl_seconds: number;
   password?: string;
 }

@@ -46,6 +46,7 @@ export interface GuestLink extends Issued, LinkTarget {
   kind: "guest";
   role: Role;
   reach: Reach;
+  allow_shell?: boolean;
   has_password: boolean;
   expires_at: string;
   watchers?: Watcher[];

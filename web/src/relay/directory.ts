@@ -20,6 +20,7 @@ export interface Project extends Agent {
 export interface SessionCard {
   id: string;
   host_id: string;
+  kind?: "agent" | "terminal" | "desk";
   title: string;
   agent: string;
   project: string;

@@ -215,6 +215,8 @@ export interface Methods extends ProjectMethods {
   "gateway.ping": { params: Record<string, never>; result: unknown };
   "session.create": { params: { agent: string; project: string; request_id: string }; result: Snapshot };
   "session.resume": { params: InSession<{ omit_messages?: boolean }>; result: Snapshot };
+  "session.stop": { params: InSession; result: unknown };
+  "terminal.start": { params: { project: string; request_id: string }; result: { session_id: string } };
   "session.viewers": { params: InSession; result: { viewers: Viewer[] } };
   "session.history": { params: InSession<{ before: number }>; result: Page };
   "session.interrupt": { params: InSession<{ execution_generation: number }>; result: unknown };

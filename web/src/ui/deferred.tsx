@@ -2,30 +2,42 @@ import type { ComponentType } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Empty, Loading } from "./Empty";
 
-type Screens = typeof import("./screens");
+/** A part of the app that a start does not need. */
+class Part<Exports> {
+  exports?: Exports;
 
-let screens: Screens | undefined;
+  constructor(private readonly fetch: () => Promise<Exports>) {}
 
-/** Loads the screens that a start does not need. Call it once the list is showing, so that they are there when tapped. */
-export async function loadScreens(): Promise<Screens> {
-  screens ??= await import("./screens");
-  return screens;
+  async load(): Promise<void> {
+    this.exports ??= await this.fetch();
+  }
 }
 
-/** Stands in for one of those screens. */
-function deferred<Props extends object>(pick: (screens: Screens) => ComponentType<Props>) {
+const screens = new Part(() => import("./screens"));
+const terminal = new Part(() => import("./terminal/Terminal")); // which is larger than all the rest
+
+/** Call it once the list is showing, so that the screens are there when tapped. */
+export function loadScreens(): Promise<void> {
+  return screens.load();
+}
+
+/** Stands in for a screen of such a part. */
+function deferred<Exports, Props extends object>(
+  part: Part<Exports>,
+  pick: (exports: Exports) => ComponentType<Props>,
+) {
   return (props: Props) => {
     const [failed, setFailed] = useState<boolean>();
-    const missing = !screens;
+    const missing = !part.exports;
     useEffect(() => {
       if (!missing) return;
-      loadScreens().then(
+      part.load().then(
         () => setFailed(false),
         () => setFailed(true),
       );
     }, []);
-    if (screens) {
-      const Screen = pick(screens);
+    if (part.exports) {
+      const Screen = pick(part.exports);
       return <Screen {...props} />;
     }
     if (!failed) return <Loading />;
@@ -41,7 +53,8 @@ function deferred<Props extends object>(pick: (screens: Screens) => ComponentTyp
   };
 }
 
-export const GuestRoot = deferred(({ GuestRoot }) => GuestRoot);
-export const Project = deferred(({ Project }) => Project);
-export const Session = deferred(({ Session }) => Session);
-export const Settings = deferred(({ Settings }) => Settings);
+export const GuestRoot = deferred(screens, ({ GuestRoot }) => GuestRoot);
+export const Project = deferred(screens, ({ Project }) => Project);
+export const Session = deferred(screens, ({ Session }) => Session);
+export const Settings = deferred(screens, ({ Settings }) => Settings);
+export const Terminal = deferred(terminal, ({ Terminal }) => Terminal);

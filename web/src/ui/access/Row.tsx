@@ -28,7 +28,7 @@ export function Row({ title, action, children }: Props) {
 
 /** A link and who has it open. Given the title of what it leads to, the row goes by that. */
 export function LinkRow({ link, title }: { link: GuestLink; title?: string }) {
-  const role = roleNames[link.role];
+  const role = link.allow_shell ? "Can type in a terminal" : roleNames[link.role];
   return (
     <Row title={title ?? role} action={<Revoke credential={link} />}>
       {title && <p>{line(role, `made by ${link.issuer_name}`)}</p>}

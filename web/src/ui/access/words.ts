@@ -19,7 +19,13 @@ const appRoles = {
   drive: "Guests do all that the app lets anyone do. A dev server may show them its source code.",
 };
 
-export function roleMeaning({ app }: LinkTarget, role: Role): string {
+const terminalRoles = {
+  view: "Guests see the terminal and its history, and cannot type.",
+  drive: "Guests type in the terminal, and so can run anything as you. What they do outlasts the link.",
+};
+
+export function roleMeaning({ app }: LinkTarget, role: Role, terminal: boolean): string {
+  if (terminal) return terminalRoles[role];
   return (app ? appRoles : sessionRoles)[role];
 }
 

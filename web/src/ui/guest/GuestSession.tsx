@@ -3,6 +3,7 @@ import { deadline } from "../../lib/time";
 import { needsYou } from "../../relay/directory";
 import { Bar } from "../Bar";
 import { useDirectory } from "../context";
+import { Terminal } from "../deferred";
 import { Empty } from "../Empty";
 import { Icon } from "../Icon";
 import { Conversation } from "../session/Conversation";
@@ -14,6 +15,14 @@ export function GuestSession({ grant, mark }: { grant: Grant; mark: string }) {
   const { card, refusal, title, project, agent } = open;
   const unlisted = useDirectory() !== undefined && !card;
   const gone = unlisted || refusal !== undefined;
+  if (card?.kind === "terminal" && !gone) {
+    return (
+      <main class="pane">
+        <Bar title={title} subtitle={`You are a guest · link ends ${deadline(grant.link_expires_at)}`} />
+        <Terminal id={card.id} host={open.host} />
+      </main>
+    );
+  }
   const readOnly = grant.role !== "drive";
   return (
     <main class="pane">

@@ -12,6 +12,7 @@ import { Empty } from "../Empty";
 import { Failure } from "../Failure";
 import { useAction, useSaved } from "../hooks";
 import { Icon, type IconName } from "../Icon";
+import { OpenShell } from "../terminal/OpenShell";
 
 export function NewSession() {
   const directory = useDirectory();
@@ -119,6 +120,7 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
           <p class="hint">
             Runs in <code>{project.path}</code> on {host?.name}.
           </p>
+          <OpenShell key={project.id} project={project} />
         </div>
         {!agent && (
           <Empty icon="spark" title={`No agent on ${host?.name}`}>

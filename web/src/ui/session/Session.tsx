@@ -4,6 +4,7 @@ import { Empty } from "../Empty";
 import { Icon } from "../Icon";
 import { usePresence } from "../inbox/usePresence";
 import { Share } from "../share/Share";
+import { TerminalSession } from "../terminal/TerminalSession";
 import { Prose } from "../text/Prose";
 import { ApprovalCard, Receipt } from "./Approval";
 import { Conversation } from "./Conversation";
@@ -19,6 +20,7 @@ export function Session({ id }: { id: string }) {
   const { session, state, card, host, title, project, agent } = open;
   const absence = whyGone(open);
   usePresence(id, open.up);
+  if (card?.kind === "terminal" && !absence) return <TerminalSession open={open} />;
   const [request, ...others] = state?.requests ?? [];
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
   return (

@@ -10,9 +10,18 @@ import { Spinner } from "../Icon";
 const hour = 3600;
 const roles: Record<string, Role> = { Watch: "view", Drive: "drive" };
 const appRoles: Record<string, Role> = { Look: "view", Use: "drive" };
+const terminalRoles: Record<string, Role> = { Watch: "view", Type: "drive" };
 const lifetimes = { "15 min": hour / 4, "1 hour": hour, "1 day": 24 * hour, "7 days": 7 * 24 * hour };
 
-export function LinkForm({ target, onMade }: { target: LinkTarget; onMade(link: NewLink): void }) {
+export function LinkForm({
+  target,
+  terminal,
+  onMade,
+}: {
+  target: LinkTarget;
+  terminal: boolean;
+  onMade(link: NewLink): void;
+}) {
   const access = useAccess();
   const [role, setRole] = useState<Role>("view");
   const [ttl_seconds, setLifetime] = useState(hour);
@@ -21,14 +30,20 @@ export function LinkForm({ target, onMade }: { target: LinkTarget; onMade(link: 
 
   const submit = (event: Event) => {
     event.preventDefault();
-    const request = { ...target, role, ttl_seconds, password: password || undefined };
+    const allow_shell = (terminal && role === "drive") || undefined;
+    const request = { ...target, role, allow_shell, ttl_seconds, password: password || undefined };
     void action.run(async () => onMade(await access.createLink(request)));
   };
   return (
     <form class="link-form" onSubmit={submit}>
       <div>
-        <Segments legend="Guests can" options={target.app ? appRoles : roles} value={role} onPick={setRole} />
-        <p class={role === "drive" ? "caution" : "hint"}>{roleMeaning(target, role)}</p>
+        <Segments
+          legend="Guests can"
+          options={terminal ? terminalRoles : target.app ? appRoles : roles}
+          value={role}
+          onPick={setRole}
+        />
+        <p class={role === "drive" ? "caution" : "hint"}>{roleMeaning(target, role, terminal)}</p>
       </div>
       <Segments legend="Link lasts" options={lifetimes} value={ttl_seconds} onPick={setLifetime} />
       <label class="field">

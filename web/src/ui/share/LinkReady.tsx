@@ -19,7 +19,7 @@ const audiences: Record<Reach, { who: string; advice: string }> = {
 };
 
 /** A link that has just been made, and what handing it over means. */
-export function LinkReady({ link, onAnother }: { link: NewLink; onAnother(): void }) {
+export function LinkReady({ link, terminal, onAnother }: { link: NewLink; terminal: boolean; onAnother(): void }) {
   const { url, reach, role, has_password, expires_at } = link;
   const { who, advice } = audiences[reach];
   // It rejects when the person closes the system's sheet, which needs no word from us.
@@ -39,7 +39,7 @@ export function LinkReady({ link, onAnother }: { link: NewLink; onAnother(): voi
         </li>
         <li>
           <Icon name={role === "view" ? "eye" : "pencil"} />
-          <p>{roleMeaning(link, role)}</p>
+          <p>{roleMeaning(link, role, terminal)}</p>
         </li>
         <li>
           <Icon name="clock" />

@@ -11,7 +11,7 @@ import { LinkForm } from "./LinkForm";
 import { LinkReady } from "./LinkReady";
 
 /** The end of a session's header, or of an app's row: who is watching, and the way to let someone. */
-export function Share({ target }: { target: LinkTarget }) {
+export function Share({ target, terminal = false }: { target: LinkTarget; terminal?: boolean }) {
   const credentials = useStore(useAccess().credentials) ?? [];
   const [open, setOpen] = useState(false);
   // It outlasts the sheet, since the relay gives a link's address only once.
@@ -51,9 +51,9 @@ export function Share({ target }: { target: LinkTarget }) {
         <Sheet narrow title={`Share ${target.app ?? "this session"}`} onClose={() => setOpen(false)}>
           <Unsaved />
           {ready ? (
-            <LinkReady link={ready} onAnother={() => setMade(undefined)} />
+            <LinkReady link={ready} terminal={terminal} onAnother={() => setMade(undefined)} />
           ) : (
-            <LinkForm target={target} onMade={setMade} />
+            <LinkForm target={target} terminal={terminal} onMade={setMade} />
           )}
           {links.length > 0 && (
             <section class="live-links">
