@@ -27,6 +27,9 @@ func (d *Desktop) askAgent(ask func(context.Context, agent.Spec) (any, error)) f
 		defer cancel()
 		return httpx.JSON(func(_ api.Caller, query api.ConversationQuery) (answer any, err error) {
 			spec, err := d.catalog.Resolve(query.Agent, query.Project)
+			if err == nil && query.Account != "" {
+				spec.Account, err = d.catalog.Pick(spec, query.Account)
+			}
 			if spec.Conversation = strings.TrimSpace(query.ID); err == nil {
 				answer, err = ask(ctx, spec)
 			}

@@ -116,7 +116,7 @@ func (a *app) openSession(ctx context.Context, flags runFlags) (string, error) {
 		err := a.desk.Call(ctx, http.MethodPost, api.DeskPickUpPath, flags.ConversationQuery, &picked)
 		return picked.SessionID, err
 	}
-	params := wire.CreateParams{Agent: flags.Agent, Project: flags.Project, Model: flags.model, RequestID: rand.Text(), Source: "cli"}
+	params := wire.CreateParams{Agent: flags.Agent, Project: flags.Project, Account: flags.Account, Model: flags.model, RequestID: rand.Text(), Source: "cli"}
 	if !a.interactive() {
 		params.Source = "oneshot"
 	}

@@ -56,6 +56,7 @@ export class Cache {
         has_older: state.has_older || rows.length < state.messages.length,
         pending: state.pending.filter(({ status }) => status !== "unknown"),
         requests: [],
+        sign_in_for: undefined,
         settled: undefined,
       }));
     });

@@ -46,6 +46,8 @@ func (t *talk) enter(ctx context.Context) {
 	case t.asking != nil && !t.drafting && t.answer(ctx, line):
 	case line == "" && len(lost) > 0:
 		t.report(t.call(ctx, "prompt.resolve_unknown", wire.ResolveParams{AdmissionParams: t.admission(lost[0].AdmissionID), Generation: *lost[0].Generation}, nil))
+	case line == "" && t.queue.SignInFor != "":
+		t.report(t.call(ctx, "prompt.resolve_sign_in", wire.ResolveSignInParams{AdmissionParams: t.admission(t.queue.SignInFor), Resend: true}, nil))
 	default:
 		t.send(ctx)
 	}

@@ -93,6 +93,8 @@ func (p *Pipe) Watch(ctx context.Context) (last wire.Complete, err error) {
 			return last, p.errCutOff()
 		case len(p.queue.Pending) == 0:
 			return last, nil
+		case p.queue.SignInFor != "":
+			return last, fmt.Errorf("the queue is paused until %s is signed in; do that, then go on with `%s`", p.info.Agent, p.attachCommand())
 		}
 	}
 	return wire.Complete{Outcome: wire.Cancelled}, nil
@@ -163,7 +165,9 @@ func (p *Pipe) announce(ask wire.Ask) {
 }
 
 func (p *Pipe) explainWait() {
-	if ahead := len(p.queue.Pending); ahead > 0 {
+	if p.queue.SignInFor != "" {
+		p.logf("The queue is paused until %s is signed in. Go on from your phone, or with `%s`.", p.info.Agent, p.attachCommand())
+	} else if ahead := len(p.queue.Pending); ahead > 0 {
 		p.logf("Queued behind %d more; `%s` shows them.", ahead, p.attachCommand())
 	}
 }

@@ -62,14 +62,15 @@ func (c *Catalog) account(spec agent.Spec, typed string) (account.Account, *wire
 
 func (e entries) check(a account.Account, spec agent.Spec) *wire.Error {
 	program, context := e.agents[spec.Agent], e.projects[spec.Project].Context
+	allowed := spec.Project == "" || a.Allows(context) // a sign-in is in no project
 	switch hasToken := a.Token.Kind() != ""; {
 	case a.Problem != nil:
 		return wire.InvalidParams.Errorf("The file of the account %s has a mistake. `tailgate account list` on the desktop shows it.", a.Name)
 	case !program.Serves(spec.Agent, a.Harness):
 		return wire.InvalidParams.Errorf("The account %s is for %.80s, not for %s. Choose another.", a.Name, a.Harness, spec.Agent)
-	case !a.Allows(context) && context == "":
+	case !allowed && context == "":
 		return wire.PermissionDenied.Errorf("The account %s is only for projects in its contexts, and %s has none. Choose another, or give the project one with `tailgate project add --context`.", a.Name, spec.Project)
-	case !a.Allows(context):
+	case !allowed:
 		return wire.PermissionDenied.Errorf("The account %s may not be used in %s, whose context is %.80s. Choose another, or add that to its contexts.", a.Name, spec.Project, context)
 	case hasToken && program.TokenVariable() == "":
 		return wire.InvalidParams.Errorf("Tailgate does not know where %s takes a token. Give it a token_env = \"…\" in the desktop's config.toml.", spec.Agent)
@@ -95,12 +96,11 @@ func without(env []string, names ...string) []string {
 	})
 }
 
-// launchEnv puts an agent's environment under its account, and returns the token if that has one.
-func (c *Catalog) launchEnv(ctx context.Context, env []string, spec agent.Spec) (_ []string, token string, err error) {
-	if spec.Account == "" {
+// launchEnv returns the whole environment of an agent, and the token in it if its account has one.
+func (c *Catalog) launchEnv(ctx context.Context, program config.Agent, spec agent.Spec) (env []string, token string, err error) {
+	if env = c.envOf(program, spec); spec.Account == "" {
 		return env, "", nil
 	}
-	program := c.current().agents[spec.Agent]
 	a, refusal := c.account(spec, spec.Account)
 	if refusal != nil {
 		return nil, "", agent.Failure(refusal.Data.Detail)

@@ -15,24 +15,22 @@ import (
 
 // Launch is the agent.Launcher for what Resolve returned.
 func (c *Catalog) Launch(ctx context.Context, spec agent.Spec, listener agent.Listener) (agent.Agent, error) {
-	program, err := c.programOf(spec)
+	program, token, err := c.programOf(ctx, spec)
 	if err != nil {
-		return nil, err
-	}
-	var token string
-	if program.Env, token, err = c.launchEnv(ctx, program.Env, spec); err != nil {
 		return nil, err
 	}
 	program.MCPServers = c.mcpServers(spec, listener)
 	return hush.Launch(token, listener, func(listener agent.Listener) (agent.Agent, error) { return acp.Start(ctx, program, spec, listener) })
 }
 
-func (c *Catalog) programOf(spec agent.Spec) (acp.Program, error) {
+// programOf returns how to run spec, and the token in its environment if its account has one.
+func (c *Catalog) programOf(ctx context.Context, spec agent.Spec) (_ acp.Program, token string, _ error) {
 	program, ok := c.current().agents[spec.Agent]
 	if !ok {
-		return acp.Program{}, agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
+		return acp.Program{}, "", agent.Failf("The agent %s has been removed from the desktop.", spec.Agent)
 	}
-	return acp.Program{Command: program.Command, Env: c.envOf(program, spec), Mode: program.Mode}, nil
+	env, token, err := c.launchEnv(ctx, program, spec)
+	return acp.Program{Command: program.Command, Env: env, Mode: program.Mode}, token, err
 }
 
 // Login returns the command that signs in the agent of spec, and its whole

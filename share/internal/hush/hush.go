@@ -25,6 +25,15 @@ func Launch(token string, to agent.Listener, start func(agent.Listener) (agent.A
 	return hushed{a, s}, nil
 }
 
+// Result hides token, which may be empty, in what an agent has answered.
+func Result[T any](token string, v T, err error) (T, error) {
+	if token == "" {
+		return v, err
+	}
+	s := newSecret(token)
+	return hideIn(s, v), s.hideError(err)
+}
+
 type hushed struct {
 	agent.Agent
 	secret secret

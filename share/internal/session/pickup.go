@@ -37,7 +37,8 @@ func (m *Manager) PickUp(spec agent.Spec, history []agent.Said) (string, error) 
 		return "", err
 	}
 	s, err := m.insertLocked(record{
-		ID: id, Kind: api.AgentSession, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd, Source: "cli", Conversation: spec.Conversation,
+		ID: id, Kind: api.AgentSession, Agent: spec.Agent, Project: spec.Project, Cwd: spec.Cwd, Account: spec.Account,
+		Source: "cli", Conversation: spec.Conversation,
 	})
 	if err != nil {
 		return "", err

@@ -20,11 +20,11 @@ export interface Project extends Agent {
 export interface SessionCard {
   id: string;
   host_id: string;
-  kind?: "agent" | "terminal" | "desk";
+  kind?: "agent" | "terminal" | "desk" | "mcp";
   title: string;
   agent: string;
   project: string;
-  state: "idle" | "running" | "waiting" | "failed" | "unknown";
+  state: "idle" | "running" | "waiting" | "failed" | "unknown" | "signed_out";
   last_line: string;
   last_active_at: string;
 }
@@ -105,7 +105,7 @@ const groupTitles = ["Needs you", "Failed", "Running", "Unread", "Done"];
 
 /** Whether the session can go no further without a person. */
 export function needsYou({ state }: SessionCard): boolean {
-  return state === "waiting" || state === "unknown";
+  return state === "waiting" || state === "unknown" || state === "signed_out";
 }
 
 function groupOf(session: SessionCard, unread: ReadonlySet<string>): string {

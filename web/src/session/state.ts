@@ -36,6 +36,7 @@ export function fromSnapshot(snapshot: Snapshot, previous?: SessionState): Sessi
     ...page,
     pending,
     running,
+    sign_in_for: snapshot.sign_in_for,
     execution_generation,
     revision,
     offers,

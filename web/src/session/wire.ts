@@ -117,8 +117,14 @@ export interface Info {
   title: string;
   mode?: string;
   model?: string;
+  account?: string;
   lazy: boolean;
   agent_error: string;
+}
+
+export interface Account {
+  name: string;
+  description: string;
 }
 
 export interface Todo {
@@ -161,6 +167,8 @@ export interface Version {
 export interface Queue extends Version {
   pending: PendingPrompt[];
   running: boolean;
+  /** The admission that failed for want of a login, while the queue is paused for that. */
+  sign_in_for?: string;
 }
 
 export interface Page {
@@ -213,7 +221,12 @@ type InSession<Params = unknown> = { session_id: string } & Params;
 
 export interface Methods extends ProjectMethods {
   "gateway.ping": { params: Record<string, never>; result: unknown };
-  "session.create": { params: { agent: string; project: string; request_id: string }; result: Snapshot };
+  "session.create": {
+    params: { agent: string; project: string; account?: string; request_id: string };
+    result: Snapshot;
+  };
+  "account.list": { params: { agent: string; project: string }; result: { accounts: Account[] } };
+  "agent.sign_in": { params: { agent: string; account?: string }; result: { session_id: string } };
   "session.resume": { params: InSession<{ omit_messages?: boolean }>; result: Snapshot };
   "session.stop": { params: InSession; result: unknown };
   "terminal.start": { params: { project: string; request_id: string }; result: { session_id: string } };
@@ -248,6 +261,7 @@ export interface Methods extends ProjectMethods {
     params: InSession<{ admission_id: string; execution_generation: number }>;
     result: Admission;
   };
+  "prompt.resolve_sign_in": { params: InSession<{ admission_id: string; resend: boolean }>; result: Resolution };
   "approval.respond": {
     params: InSession<
       { prompt_id: string; execution_generation: number } & ({ option_id: string } | { choice: string })

@@ -7,7 +7,11 @@ import { Icon } from "../Icon";
 import { useInboxPage } from "../inbox/context";
 import { Literal } from "../text/Literal";
 
-const needs: Partial<Record<SessionCard["state"], string>> = { waiting: "Asks", unknown: "Cut off" };
+const needs: Partial<Record<SessionCard["state"], string>> = {
+  waiting: "Asks",
+  unknown: "Cut off",
+  signed_out: "Sign in",
+};
 
 interface Props {
   session: SessionCard;

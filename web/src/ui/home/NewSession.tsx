@@ -13,6 +13,7 @@ import { Failure } from "../Failure";
 import { useAction, useSaved } from "../hooks";
 import { Icon, type IconName } from "../Icon";
 import { OpenShell } from "../terminal/OpenShell";
+import { useAccounts } from "./useAccounts";
 
 export function NewSession() {
   const directory = useDirectory();
@@ -44,6 +45,7 @@ interface Choice {
 interface Creation {
   project: string;
   agent: string;
+  account?: string;
   request_id: string;
 }
 
@@ -60,10 +62,17 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
   const agents = directory.agents.filter(({ host_id }) => host_id === project.host_id);
   const agent = agents.find(({ name }) => name === choice?.agent) ?? agents[0];
 
+  // A choice stands even if the desktop does not list it, so that no session quietly runs under another login.
+  const [chosen, setChosen] = useSaved<Record<string, string>>(app.saved, "new:accounts");
+  const pair = `${project.id} ${agent?.name}`;
+  const account = chosen?.[pair] || undefined;
+  const accounts = useAccounts(project, agent, host?.online);
+  const listed = accounts.find(({ name }) => name === account);
+
   const start = async (agent: Agent) => {
     const last = app.saved.get<Creation>(creationKey);
-    const repeat = last?.project === project.id && last.agent === agent.id;
-    const creation = repeat ? last : { project: project.id, agent: agent.id, request_id: randomId() };
+    const repeat = last?.project === project.id && last.agent === agent.id && last.account === account;
+    const creation = repeat ? last : { project: project.id, agent: agent.id, account, request_id: randomId() };
     app.saved.set(creationKey, creation);
 
     const { session_id } = await app
@@ -117,8 +126,23 @@ function Form({ directory, fallback }: { directory: Directory; fallback: Project
               ))}
             </Picker>
           )}
+          {(account || accounts.length > 0) && (
+            <Picker
+              icon="person"
+              label="Account"
+              value={account ?? ""}
+              onPick={(name) => setChosen({ ...chosen, [pair]: name })}
+            >
+              <option value="">Its own login</option>
+              {account && !listed && <option>{account}</option>}
+              {accounts.map(({ name }) => (
+                <option key={name}>{name}</option>
+              ))}
+            </Picker>
+          )}
           <p class="hint">
-            Runs in <code>{project.path}</code> on {host?.name}.
+            Runs in <code>{project.path}</code> on {host?.name}.{" "}
+            {listed?.description && `Account: ${listed.description}`}
           </p>
           <OpenShell key={project.id} project={project} />
         </div>

@@ -30,7 +30,7 @@ export function Progress({ state, idle, awaitingOwner, onSend }: Props) {
       </p>
     );
   }
-  if (requests.length > 0 || pending.some(({ status }) => status === "unknown")) return null;
+  if (requests.length > 0 || state.sign_in_for || pending.some(({ status }) => status === "unknown")) return null;
   if (running || (lazy && pending.length > 0)) {
     return (
       <p class="step working" role="status">

@@ -12,6 +12,7 @@ import { CutOff } from "./CutOff";
 import { Dials } from "./Dials";
 import { Manage } from "./Manage";
 import { QuestionCard } from "./Question";
+import { SignIn } from "./SignIn";
 import { type OpenSession, useLiveSession } from "./useLiveSession";
 
 /** A session as a paired device sees it. */
@@ -25,8 +26,8 @@ export function Session({ id }: { id: string }) {
   const cutOff = state?.pending.find(({ status }) => status === "unknown");
   return (
     <>
-      <Bar title={title} subtitle={[project, agent, host?.name].filter(Boolean).join(" · ")}>
-        {card && !absence && (
+      <Bar title={title} subtitle={[project, agent, state?.account, host?.name].filter(Boolean).join(" · ")}>
+        {card?.project && !absence && (
           <a class="icon-button" href={links.project(id, "changes")} aria-label="Changes and files">
             <Icon name="changes" />
           </a>
@@ -34,7 +35,7 @@ export function Session({ id }: { id: string }) {
         {card && !absence && <Share target={{ session_id: id }} />}
         {!absence && <Manage session={session} state={state} />}
       </Bar>
-      <Conversation open={open} gone={absence && <Gone {...absence} />}>
+      <Conversation open={open} gone={absence && <Gone {...absence} />} readOnly={card?.kind === "mcp"}>
         {state && request?.kind === "approval" && (
           <ApprovalCard
             key={request.prompt_id}
@@ -50,7 +51,8 @@ export function Session({ id }: { id: string }) {
         )}
         {!request && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
         {cutOff && <CutOff key={cutOff.admission_id} session={session} prompt={cutOff} />}
-        {state && !request && !cutOff && <Dials session={session} state={state} />}
+        {state?.sign_in_for && <SignIn key={state.sign_in_for} session={session} state={state} />}
+        {state && !request && !cutOff && !state.sign_in_for && <Dials session={session} state={state} />}
       </Conversation>
     </>
   );
