@@ -46,10 +46,11 @@ type reply struct {
 	run   string // a command to run after the words
 	write string // a file to write after the words
 	ask   string // a question for the user; only Claude has the tool
+	call  string // a tool's name, a space, and its arguments as JSON; only for Claude
 	fail  bool
 }
 
-var directive = regexp.MustCompile(`(?m)^(?:(say|run|write|ask): (.+)|(slow|fail))$`)
+var directive = regexp.MustCompile(`(?m)^(?:(say|run|write|ask|call): (.+)|(slow|fail))$`)
 
 // answer chooses the reply from the conversation alone. Counting requests would
 // not do, because agents slip in calls of their own.
@@ -77,6 +78,8 @@ func answer(ctx context.Context, conversation []Message) reply {
 			return reply{words: words(Intro), write: arg}
 		case "ask":
 			return reply{words: words(Intro), ask: arg}
+		case "call":
+			return reply{words: words(Intro), call: arg}
 		case "slow":
 			return reply{words: slowly(ctx)}
 		case "fail":
