@@ -215,11 +215,18 @@ func TestWaysOutAreRealWhenOpen(t *testing.T) {
 	must(nil, chromedp.Do(ctx))
 	testkit.Eventually(t, "the debugging port to open", y.debuggingPort)
 	for _, other := range y.otherSchemes() {
-		must(chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: other[0]}))
+		// A tab each: Chromium often aborts when one tab goes through them all.
+		tab, closeTab := chromedp.NewContext(ctx)
+		must(nil, chromedp.Do(tab))
+		must(chromedp.Call(tab, page.Navigate, page.NavigateParams{URL: other[0]}))
 		testkit.Eventually(t, other[0]+" to be read", func() bool {
-			shown, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("document.title + document.body.innerText"))
+			shown, err := chromedp.Run(tab, chromedp.Evaluate[string]("document.title + document.body.innerText"))
+			if ctx.Err() != nil {
+				t.Fatalf("reading %s: %v", other[0], err)
+			}
 			return strings.Contains(shown, other[1])
 		})
+		closeTab()
 	}
 	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: y.dir}))
 	must(chromedp.CallBrowser(ctx, browser.SetPermission, browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: "geolocation"}, Setting: "granted"}))
