@@ -27,7 +27,7 @@ func (d *Desktop) askAgent(ask func(context.Context, agent.Spec) (any, error)) f
 		defer cancel()
 		return httpx.JSON(func(_ api.Caller, query api.ConversationQuery) (answer any, err error) {
 			spec, err := d.catalog.Resolve(query.Agent, query.Project)
-			if err == nil && query.Account != "" {
+			if err == nil && strings.TrimSpace(query.Account) != "" {
 				spec.Account, err = d.catalog.Pick(spec, query.Account)
 			}
 			if spec.Conversation = strings.TrimSpace(query.ID); err == nil {
@@ -36,10 +36,10 @@ func (d *Desktop) askAgent(ask func(context.Context, agent.Spec) (any, error)) f
 			if refusal, ok := errors.AsType[*wire.Error](err); ok {
 				err = agent.Failure(refusal.Data.Detail)
 			}
-			if failure, ok := errors.AsType[agent.Failure](err); ok {
-				err = api.InvalidRequest.Errorf("%s", failure)
+			if err != nil { // each is a sentence for the user
+				return nil, api.InvalidRequest.Errorf("%s", err)
 			}
-			return answer, err
+			return answer, nil
 		})(w, r, caller)
 	}
 }

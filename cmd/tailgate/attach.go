@@ -32,6 +32,12 @@ func (a *app) sessionAttach() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if a.isTerminal(cmd.Context(), id) {
+				if len(args) > 1 {
+					return errors.New("that session is a terminal, and takes no prompt; attach without one, and type in it")
+				}
+				return a.attachTerminal(cmd.Context(), id)
+			}
 			prompt, err := promptFrom(args[1:], false)
 			if err != nil {
 				return err
@@ -76,7 +82,7 @@ func promptFrom(args []string, orPiped bool) (string, error) {
 
 func (a *app) interactive() bool { return !a.asJSON && console.Usable(os.Stdin, os.Stdout) }
 
-// attach joins a session of any kind, and sends it prompt unless that is empty.
+// attach joins an agent's session, and sends it prompt unless that is empty.
 func (a *app) attach(ctx context.Context, id, prompt string) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -16,8 +16,15 @@ type outgoing struct{ text, id string }
 
 func newOutgoing(text string) outgoing { return outgoing{text, rand.Text()} }
 
+// submit sends a prompt. A session whose agent ran by itself at the desk is continued first.
 func (s Session) submit(ctx context.Context, o outgoing) (admission wire.Admission, err error) {
-	err = s.call(ctx, "prompt.submit", wire.SubmitParams{SessionParams: s.params(), Text: o.text, SubmissionID: o.id}, &admission)
+	params := wire.SubmitParams{SessionParams: s.params(), Text: o.text, SubmissionID: o.id}
+	err = s.call(ctx, "prompt.submit", params, &admission)
+	if refusal, ok := errors.AsType[desk.Refusal](err); ok && refusal.Reason == wire.UnsupportedControl {
+		if err = s.call(ctx, "session.continue", s.params(), nil); err == nil {
+			err = s.call(ctx, "prompt.submit", params, &admission)
+		}
+	}
 	return admission, err
 }
 

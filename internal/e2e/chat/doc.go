@@ -1,0 +1,2 @@
+// Package chat tests `run` and `session attach`: the built binary, in tmux and in pipes.
+package chat
