@@ -48,8 +48,6 @@ func (t *talk) enter(ctx context.Context) {
 		t.report(t.call(ctx, "prompt.resolve_unknown", wire.ResolveParams{AdmissionParams: t.admission(lost[0].AdmissionID), Generation: *lost[0].Generation}, nil))
 	case line == "" && t.queue.SignInFor != "":
 		t.report(t.call(ctx, "prompt.resolve_sign_in", wire.ResolveSignInParams{AdmissionParams: t.admission(t.queue.SignInFor), Resend: true}, nil))
-	case line == "" && t.queue.SignInFor != "":
-		t.report(t.call(ctx, "prompt.resolve_sign_in", wire.ResolveSignInParams{AdmissionParams: t.admission(t.queue.SignInFor), Resend: true}, nil))
 	default:
 		t.send(ctx)
 	}

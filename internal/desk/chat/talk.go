@@ -119,8 +119,6 @@ func (t *talk) doing() string {
 		return "Tailgate stopped in the middle of a turn. Check the project; Enter goes on."
 	case t.queue.SignInFor != "":
 		return "Paused until " + t.info.Agent + " is signed in. Then Enter sends the prompt again."
-	case t.queue.SignInFor != "":
-		return "Paused until " + t.info.Agent + " is signed in. Then Enter sends that prompt again."
 	case t.queue.Running && t.tool != "":
 		return "Ctrl-C stops · " + t.tool
 	case t.queue.Running:

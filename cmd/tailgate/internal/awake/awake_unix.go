@@ -26,7 +26,7 @@ func hold(ctx context.Context, when config.KeepAwake) error {
 	if runtime.GOOS == "darwin" {
 		command = []string{"caffeinate", map[config.KeepAwake]string{config.AwakeInTurn: "-i", config.AwakePluggedIn: "-s"}[when]}
 	}
-	cmd := exec.CommandContext(ctx, command[0], append(command[1:], "cat")...) //nolint:gosec // Both commands are fixed.
+	cmd := exec.CommandContext(ctx, command[0], append(command[1:], "cat")...)
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return err
