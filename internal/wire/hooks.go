@@ -24,7 +24,8 @@ const (
 	HookCalled    HookEvent = "called"
 	HookFinished  HookEvent = "finished"
 	HookFailed    HookEvent = "failed"
-	HookAbandoned HookEvent = "abandoned" // the turn is over, if one was running
+	HookAbandoned HookEvent = "abandoned" // the turn was interrupted
+	HookIdle      HookEvent = "idle"      // nothing has happened for a while, so no turn is running
 	HookClosed    HookEvent = "closed"
 )
 

@@ -58,13 +58,14 @@ var (
 			events: slices.Concat(claudeStyle, []event{
 				{"PostToolUseFailure", wire.HookCalled},
 				{"StopFailure", wire.HookFailed},
-				{"Notification", wire.HookAbandoned},
+				{"Notification", wire.HookIdle},
 			}),
 			defaultWait: longestTimeout - lastWord, speaksACP: true,
 		},
 		{
 			Name: "codex", folderVariable: "CODEX_HOME", folder: ".codex", file: "hooks.json",
-			events: claudeStyle, defaultWait: longestTimeout - lastWord, speaksACP: true, hidesDialog: true,
+			events:      slices.Concat(claudeStyle, []event{{"Interrupt", wire.HookAbandoned}}),
+			defaultWait: longestTimeout - lastWord, speaksACP: true, hidesDialog: true,
 			Advice: []string{
 				"Codex runs new hooks once you have trusted them, under /hooks.",
 				"Its own dialog shows only after the hook. Under the alias, any key at the desk brings it up.",

@@ -80,7 +80,7 @@ func (a Agent) report(event wire.HookEvent, in input) (wire.HookReport, error) {
 		}
 	case wire.HookFailed:
 		r.Text = cmp.Or(in.LastMessage, in.Error)
-	case wire.HookAbandoned:
+	case wire.HookIdle:
 		if in.NotificationType != "idle_prompt" { // the one sign of a turn that Esc has ended
 			r.Event = ""
 		}

@@ -169,7 +169,7 @@ func (d *Desk) take(r wire.HookReport) (*asking, error) {
 	defer d.mu.Unlock()
 	v := d.visits[key{r.Agent, r.Conversation}]
 	switch known := v != nil && !v.mirror.Deleted(); {
-	case !known && (r.Event == wire.HookClosed || r.Event == wire.HookAbandoned):
+	case !known && slices.Contains([]wire.HookEvent{wire.HookClosed, wire.HookAbandoned, wire.HookIdle}, r.Event):
 		return nil, nil
 	case r.Event == wire.HookClosed:
 		return nil, d.leaveLocked(v)

@@ -68,9 +68,8 @@ func (v *visit) take(r wire.HookReport) (*asking, error) {
 	case wire.HookFailed:
 		defer v.endTurn()
 		return nil, v.mirror.Finish("", agent.Failure(cmp.Or(text.Line(r.Text, maxFailure), v.agent+" failed.")))
-	case wire.HookAbandoned:
-		// Claude also calls itself idle while a dialog is up.
-		if slices.ContainsFunc(v.calls, func(c *call) bool { return c.asking != nil }) {
+	case wire.HookAbandoned, wire.HookIdle:
+		if r.Event == wire.HookIdle && slices.ContainsFunc(v.calls, func(c *call) bool { return c.asking != nil }) {
 			return nil, nil
 		}
 		defer v.endTurn()
