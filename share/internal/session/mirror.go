@@ -61,6 +61,7 @@ func (m Mirror) Attend() error {
 			if len(c.queue.Rows) > 0 {
 				return wire.SessionBusy.Errorf("Tailgate is running this conversation too. Stop it there with `tailgate session stop %s`.", s.id)
 			}
+			c.unpause()
 			c.notice("Continued at the desk.")
 		}
 		c.Kind, c.desk.attended = api.HookedSession, true
@@ -124,10 +125,7 @@ func (c *change) beginMirrored(prompt string) (admission.Row, error) {
 		return row, err
 	}
 	row, _ = c.queue.Start(c.epoch)
-	c.putAdmission(row)
-	if len(preview) < len(prompt) {
-		c.write(`INSERT INTO prompts VALUES (?, ?, ?)`, row.ID, c.Num, prompt)
-	}
+	c.putPrompt(row, prompt)
 	c.TurnSeq, c.Failed, c.reply = c.seq+1, false, ""
 	c.durable = false // nothing is promised to anyone, so the agent need not wait for the disk
 	return row, nil

@@ -110,6 +110,9 @@ export interface Settlement {
 }
 
 export interface Info {
+  /** "desk" for an agent that runs at the desk, which has `exited` or not. */
+  kind?: string;
+  exited?: boolean;
   agent: string;
   project: string;
   /** Kept from guests, as are `mode`, `model` and `agent_error`. */
@@ -233,6 +236,7 @@ export interface Methods extends ProjectMethods {
   "session.viewers": { params: InSession; result: { viewers: Viewer[] } };
   "session.history": { params: InSession<{ before: number }>; result: Page };
   "session.interrupt": { params: InSession<{ execution_generation: number }>; result: unknown };
+  "session.continue": { params: InSession; result: Info };
   "session.mutate": {
     params: InSession<Mutation & { request_id: string; expected_revision: number; expected_generation?: number }>;
     result: unknown;

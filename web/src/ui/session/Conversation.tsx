@@ -7,6 +7,7 @@ import type { PendingPrompt } from "../../session/wire";
 import { Awaiting, TroubleNotice } from "../Connection";
 import { useApp } from "../context";
 import { useStore } from "../hooks";
+import { AtDesk } from "./AtDesk";
 import { Company } from "./Company";
 import { EditQueued } from "./EditQueued";
 import { OutboxPrompt } from "./OutboxPrompt";
@@ -36,6 +37,7 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
   const { session, host, agent = "the agent" } = open;
   const { id } = session;
   const state = gone ? undefined : open.state;
+  const atDesk = (state ?? open.card)?.kind === "desk";
   const { outbox } = useApp();
   const unconfirmed = useStore(outbox.entries).filter(
     (entry) => entry.session === id && !(state && hasSubmission(state, entry.id)),
@@ -67,7 +69,7 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
             state={state}
             idle={unconfirmed.length === 0}
             awaitingOwner={awaitingOwner}
-            onSend={readOnly ? undefined : submit}
+            onSend={readOnly || atDesk ? undefined : submit}
           />
         )}
         {state && <Company session={session} />}
@@ -92,7 +94,8 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
       {!gone && (
         <div class="dock column">
           {children}
-          {!readOnly && <Writer session={session} state={state} agent={agent} draft={draft} onSend={submit} />}
+          {atDesk && state && <AtDesk session={session} state={state} />}
+          {!readOnly && !atDesk && <Writer session={session} state={state} agent={agent} draft={draft} onSend={submit} />}
         </div>
       )}
       {state && editing && (
