@@ -133,7 +133,7 @@ func cardFor(caller api.Caller, s api.Session) api.Session {
 		return s
 	}
 	return api.Session{
-		ID: s.ID, HostID: s.HostID, Title: s.Title, Agent: s.Agent, Project: s.Project,
+		ID: s.ID, HostID: s.HostID, Kind: s.Kind, Title: s.Title, Agent: s.Agent, Project: s.Project,
 		State: s.State, StartedAt: s.StartedAt, LastActiveAt: s.LastActiveAt,
 	}
 }

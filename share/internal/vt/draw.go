@@ -20,6 +20,7 @@ func (s *Screen) Draw(since int) []byte {
 	if s.page == &s.alt {
 		d.printf("\x1b[?1049h")
 		d.cursor(cursor{})
+		d.printf("\x1b[J") // it was cleared in the saved pen's colour
 		d.page(&s.alt, nil)
 	}
 	d.cursor(cursor{})
@@ -93,6 +94,8 @@ func (d *drawing) page(p *page, history []line) {
 		d.cells(l.cells)
 		if next := lines[y+1].cells; len(l.cells) < cols-1 || len(next) < 2 || next[1].r != rightHalf {
 			d.cells(make([]cell, cols-len(l.cells)))
+		} else {
+			d.endRow(len(l.cells) < cols) // the column that a wide character passed over
 		}
 	}
 	for _, flags := range p.keyboard {

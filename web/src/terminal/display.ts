@@ -118,9 +118,9 @@ export class Display implements Surface {
     return held;
   }
 
-  /** The key's code makes xterm.js send what is composed now, before the loss of focus clears it. */
+  /** A press of no key makes xterm.js send what is composed now, before the loss of focus clears it. */
   #endComposition(): void {
-    this.#xterm.textarea?.dispatchEvent(new KeyboardEvent("keydown"));
+    for (const type of ["keydown", "keyup"]) this.#xterm.textarea?.dispatchEvent(new KeyboardEvent(type));
     this.#xterm.blur();
     this.#xterm.focus();
   }
