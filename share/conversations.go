@@ -58,7 +58,11 @@ func (d *Desktop) pickUp(ctx context.Context, spec agent.Spec) (any, error) {
 		return nil, agent.Failf("Say which conversation; `tailgate run %s --list` shows them.", spec.Agent)
 	}
 	if id, held := d.sessions.Holders()[spec.Conversation]; held {
-		return api.Conversation{ID: spec.Conversation, SessionID: id}, nil
+		s, err := d.sessions.Get(api.DeskCaller(), id)
+		if err == nil {
+			_, err = s.Continue(api.DeskCaller()) // it may have been open at the desk
+		}
+		return api.Conversation{ID: spec.Conversation, SessionID: id}, err
 	}
 	history, err := d.catalog.Recall(ctx, spec)
 	if err != nil {

@@ -80,7 +80,8 @@ type Info struct {
 	Model           string  `json:"model"`
 	Mode            string  `json:"mode"`
 	Lazy            bool    `json:"lazy"`
-	Exited          bool    `json:"exited"` // of an agent at the desk
+	Exited          bool    `json:"exited"`             // of an agent at the desk
+	Terminal        string  `json:"terminal,omitempty"` // the shared terminal in which that agent last ran
 	AgentError      string  `json:"agent_error"`
 	StartedAt       float64 `json:"started_at"`
 	LastActiveAt    float64 `json:"last_active_at"`

@@ -137,6 +137,7 @@ func (c call) ask(takesAnswers bool) wire.Ask {
 	}
 	ask := wire.Ask{
 		Kind: wire.KindApproval, ToolKind: c.kind(), Description: clip(c.args.Description), Choices: []string{"once", "deny"},
+		Truncated: len(c.ToolInput) > maxText,
 		Options: []wire.Option{
 			{ID: wire.HookAllow, Label: "Allow", Kind: "allow_once", Choice: "once"},
 			{ID: wire.HookDeny, Label: "Deny", Kind: "reject_once", Choice: "deny"},

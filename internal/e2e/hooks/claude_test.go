@@ -51,12 +51,8 @@ func TestClaudeCode(t *testing.T) {
 
 	submit("run: touch from-desk")
 	s.Asked()
-	desk.Await(dialog)
-	testkit.Eventually(t, "Claude to take the key", func() bool { // it ignores those that come as its dialog opens
-		desk.Press("Enter")
-		return m.Has("from-desk")
-	})
-	if how := settled(s); how.By != "the desk" || how.Choice != "once" {
+	pressUntilGone(t, desk, "Enter", dialog)
+	if how := settled(s); how.By != "the desk" || how.Choice != "once" || !m.Has("from-desk") {
 		t.Errorf("approved at the desk, it was settled as %+v", how)
 	}
 	s.Ended()

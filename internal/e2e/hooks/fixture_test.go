@@ -14,6 +14,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+	"github.com/tailgate-dev/tailgate/internal/testkit/tmux"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -86,6 +87,19 @@ func wantTranscript(t testing.TB, s rig.Session, want ...string) {
 	if got := transcript(t, s); !slices.Equal(got, want) {
 		t.Errorf("the transcript is\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
+}
+
+// pressUntilGone answers a dialog. Agents ignore the keys that come as one opens.
+func pressUntilGone(t testing.TB, desk *tmux.Terminal, key, dialog string) {
+	t.Helper()
+	desk.Await(dialog)
+	testkit.Eventually(t, "the dialog to close", func() bool {
+		if !strings.Contains(desk.Screen(), dialog) {
+			return true
+		}
+		desk.Press(key)
+		return false
+	})
 }
 
 // deskAgent runs the hook as an agent would, for one conversation.

@@ -77,7 +77,7 @@ func Open(cfg Config) (*Desk, error) {
 			err = errors.Join(err, cfg.DB.Append(forget(r.session)))
 		} else {
 			r.mirror, d.visits[r.key] = s.Mirror(), &r.visit
-			err = errors.Join(err, r.mirror.Attend())
+			err = errors.Join(err, r.mirror.Attend(""))
 		}
 	}
 	d.look()
@@ -196,7 +196,7 @@ func (d *Desk) arriveLocked(r wire.HookReport) (*visit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := mirror.Attend(); err != nil {
+		if err := mirror.Attend(text.Line(r.Terminal, maxName)); err != nil {
 			return nil, err
 		}
 		v = &visit{key: k, mirror: mirror}

@@ -15,6 +15,7 @@ import (
 // deskState is what only a hooked session has.
 type deskState struct {
 	attended bool      // whether its agent still runs
+	terminal string    // the session of the shared terminal that it runs in, if any
 	typedAt  time.Time // when somebody last typed to it at the desk
 }
 
@@ -52,7 +53,7 @@ func (m Mirror) commit(edit func(*change) error) error {
 }
 
 // Attend says that the conversation is open at the desk. If Tailgate had it, it lets go, unless it is busy.
-func (m Mirror) Attend() error {
+func (m Mirror) Attend(terminal string) error {
 	s := m.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,7 +65,7 @@ func (m Mirror) Attend() error {
 			c.unpause()
 			c.notice("Continued at the desk.")
 		}
-		c.Kind, c.desk.attended = api.HookedSession, true
+		c.Kind, c.desk.attended, c.desk.terminal = api.HookedSession, true, terminal
 		c.emit(wire.SessionInfo, c.info())
 		return nil
 	})

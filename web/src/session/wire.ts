@@ -113,6 +113,8 @@ export interface Info {
   /** "desk" for an agent that runs at the desk, which has `exited` or not. */
   kind?: string;
   exited?: boolean;
+  /** The session of the shared terminal that it runs in. */
+  terminal?: string;
   agent: string;
   project: string;
   /** Kept from guests, as are `mode`, `model` and `agent_error`. */

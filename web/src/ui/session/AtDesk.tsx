@@ -1,3 +1,4 @@
+import { links } from "../../lib/route";
 import type { LiveSession } from "../../session/live";
 import type { SessionState } from "../../session/state";
 import { useIsGuest } from "../audience";
@@ -9,7 +10,12 @@ export function AtDesk({ session, state }: { session: LiveSession; state: Sessio
   const { busy, error, run } = useAction();
   const isGuest = useIsGuest();
   if (!state.exited) {
-    return <p class="hint at-desk">{state.agent} is running at the desk, so it cannot take prompts from here.</p>;
+    return (
+      <p class="hint at-desk">
+        {state.agent} is running at the desk, so it cannot take prompts from here.{" "}
+        {state.terminal && <a href={links.session(state.terminal)}>Type in its terminal</a>}
+      </p>
+    );
   }
   return (
     <section class="request" aria-label="Exited at the desk">
