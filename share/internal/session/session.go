@@ -120,7 +120,7 @@ func (st *state) info() wire.Info {
 	return wire.Info{
 		DesktopProtocol: wire.Protocol, Kind: string(st.Kind), Agent: st.Agent, Project: st.Project, Cwd: st.Cwd, Title: st.Title, Source: st.Source,
 		Model: cmp.Or(st.liveModel, st.Model), Mode: cmp.Or(st.liveMode, st.Mode), Lazy: st.agent == nil && !st.desk.attended, AgentError: st.agentError,
-		Exited:  st.Kind == api.HookedSession && !st.desk.attended,
+		Exited: st.Kind == api.HookedSession && !st.desk.attended, Terminal: st.desk.terminal,
 		Account: st.Account, StartedAt: wire.Seconds(st.StartedAt), LastActiveAt: wire.Seconds(st.LastActiveAt),
 	}
 }
