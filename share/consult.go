@@ -37,14 +37,14 @@ func (d *Desktop) serveConsult(w http.ResponseWriter, r *http.Request, caller ap
 }
 
 func (d *Desktop) consult(ctx context.Context, c api.Consultation) (api.Reply, error) {
-	ask, err := askOf(c)
-	if err != nil {
+	if err := c.Check(); err != nil {
 		return api.Reply{}, err
 	}
 	s, err := d.sessionFor(c)
 	if err != nil {
 		return api.Reply{}, err
 	}
+	ask := askOf(c)
 	switch answer, answered, err := s.Consult(ctx, ask); {
 	case !answered:
 		return api.Reply{Outcome: api.AskExpired}, err
@@ -66,24 +66,17 @@ func (d *Desktop) sessionFor(c api.Consultation) (*session.Session, error) {
 	})
 }
 
-func askOf(c api.Consultation) (wire.Ask, error) {
-	switch c.Question = strings.TrimSpace(c.Question); {
-	case (c.Question == "") == (c.Command == ""):
-		return wire.Ask{}, api.InvalidRequest.Errorf("The question is empty. Say what you want to know.")
-	case max(len(c.Question), len(c.Command), len(c.Description)) > api.MaxQuestion:
-		return wire.Ask{}, api.TooLarge.Errorf("A question may have %d KiB. Make it shorter.", api.MaxQuestion>>10)
-	case len(c.Choices) > api.MaxChoices:
-		return wire.Ask{}, api.LimitReached.Errorf("A question may have %d choices. Offer fewer.", api.MaxChoices)
-	case c.Command != "":
+func askOf(c api.Consultation) wire.Ask {
+	if c.Command != "" {
 		return wire.Ask{
 			Kind: wire.KindApproval, ToolKind: "other", Command: c.Command, Description: c.Description, Choices: []string{"once", "deny"},
 			Options: []wire.Option{
 				{ID: allowOption, Label: "Allow", Kind: "allow_once", Choice: "once"},
 				{ID: "deny", Label: "Deny", Kind: "reject_once", Choice: "deny"},
 			},
-		}, nil
+		}
 	}
-	ask := wire.Ask{Kind: wire.KindQuestion, Question: c.Question, Choices: []string{}}
+	ask := wire.Ask{Kind: wire.KindQuestion, Question: strings.TrimSpace(c.Question), Choices: []string{}}
 	field := wire.Field{ID: answerField, Type: wire.FieldText, FreeText: true, Options: []wire.FieldOption{}}
 	for _, choice := range c.Choices {
 		if choice = text.Line(choice, api.MaxChoiceText); choice != "" && !field.Offers(choice) {
@@ -92,5 +85,5 @@ func askOf(c api.Consultation) (wire.Ask, error) {
 		}
 	}
 	ask.Fields = []wire.Field{field}
-	return ask, nil
+	return ask
 }

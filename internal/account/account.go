@@ -4,6 +4,7 @@
 package account
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -104,11 +105,9 @@ func (a *Account) read() error {
 		Token any `toml:"token"`
 	}
 	tomlfile.Peek(doc, &shape)
-	if _, isValue := shape.Token.(string); isValue {
-		return a.mistake(doc, "token", errors.New(`token says where the token is, and never holds it; move it to a file, and write token = { file = "PATH" }`))
-	}
+	// Decoded even so, since the variable that a faulty file names must still be kept from agents.
 	if err := tomlfile.Decode(a.Path, doc, &a.Document); err != nil {
-		return err
+		return cmp.Or(a.mistake(doc, "token", checkShape(shape.Token)), err)
 	}
 	for _, value := range []*string{&a.APIVersion, &a.Harness, &a.Description, &a.Plan} {
 		*value = strings.TrimSpace(*value)

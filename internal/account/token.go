@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,6 +47,18 @@ func (r Ref) kinds() (keys []string) {
 		}
 	}
 	return keys
+}
+
+// checkShape explains a token key that is no reference, and quotes none of it.
+func checkShape(token any) error {
+	table, ok := token.(map[string]any)
+	for key := range table {
+		ok = ok && slices.Contains([]string{"env", "file", "command", "secret"}, strings.ToLower(key))
+	}
+	if ok || token == nil {
+		return nil
+	}
+	return errors.New(`token says where the token is kept, with one of env, file, command and secret; write it as token = { file = "PATH" }`)
 }
 
 // normalize checks r, and makes its paths start at folder.

@@ -1,5 +1,7 @@
 package api
 
+import "strings"
+
 // DeskConsultPath takes a Consultation, and gives its Reply once there is one.
 // Hanging up withdraws it.
 const DeskConsultPath = "/desk/consult"
@@ -24,6 +26,19 @@ type Consultation struct {
 	// Command makes it an approval.
 	Command     string `json:"command,omitempty"`
 	Description string `json:"description,omitempty"`
+}
+
+// Check refuses one that cannot be asked.
+func (c Consultation) Check() error {
+	switch {
+	case (strings.TrimSpace(c.Question) == "") == (c.Command == ""):
+		return InvalidRequest.Errorf("The question is empty. Say what you want to know.")
+	case max(len(c.Question)+len(strings.Join(c.Choices, "")), len(c.Command), len(c.Description)) > MaxQuestion:
+		return TooLarge.Errorf("A question may have %d KiB, with its choices. Make it shorter.", MaxQuestion>>10)
+	case len(c.Choices) > MaxChoices:
+		return LimitReached.Errorf("A question may have %d choices. Offer fewer.", MaxChoices)
+	}
+	return nil
 }
 
 // Reply is how a Consultation ended.

@@ -49,6 +49,9 @@ type pending struct {
 // Consult puts c to the owner, and returns what act makes of the reply. act
 // runs once, as soon as there is a reply, whether or not a call waits for it.
 func (o *Owner) Consult(ctx context.Context, c api.Consultation, act func(context.Context, api.Reply) (string, error)) (string, error) {
+	if err := c.Check(); err != nil { // the socket would hang up on a huge one before it said why
+		return "", err
+	}
 	c.SessionID, c.Agent = o.Session, mcpx.ClientName(ctx)
 	c.Cwd, _ = os.Getwd() // it only tells one agent's questions from another's
 	key := fmt.Sprintf("%q %q %q", c.Question, c.Choices, c.Command)

@@ -148,19 +148,26 @@ func (c *Catalog) underAccount(env []string, program config.Agent, a account.Acc
 		return env, nil
 	}
 	folder := filepath.Join(c.Home.Path(loginsFolder), a.Name)
-	err := os.MkdirAll(folder, 0o700)
+	var files map[string]string
 	if hasToken {
-		env = append(env, habits.TokenEnv...)
-		for name, content := range habits.TokenFiles {
-			if _, missing := os.Stat(filepath.Join(folder, name)); errors.Is(missing, fs.ErrNotExist) {
-				err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
-			}
-		}
+		// Apart from a login that the account may have had before, which would outrank the token.
+		folder, files, env = folder+".token", habits.TokenFiles, append(env, habits.TokenEnv...)
 	}
-	if err != nil {
+	if err := makeFolder(folder, files); err != nil {
 		return nil, agent.Failf("The folder of the account %s cannot be made (%v). Run `tailgate doctor` on the desktop.", a.Name, err)
 	}
 	return append(env, habits.FolderEnv+"="+folder), nil
+}
+
+// makeFolder writes those of files that the folder lacks.
+func makeFolder(folder string, files map[string]string) error {
+	err := os.MkdirAll(folder, 0o700)
+	for name, content := range files {
+		if _, missing := os.Stat(filepath.Join(folder, name)); errors.Is(missing, fs.ErrNotExist) {
+			err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+		}
+	}
+	return err
 }
 
 // ProbeAccounts tries every account as a session would, and starts no agent.
