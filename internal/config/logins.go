@@ -28,7 +28,7 @@ func (a Agent) LoginHabits() LoginHabits {
 		return LoginHabits{
 			FolderEnv: "CODEX_HOME", Rivals: []string{"OPENAI_API_KEY"},
 			TokenEnv:   []string{`DEFAULT_AUTH_REQUEST={"methodId":"api-key"}`},
-			TokenFiles: map[string]string{"config.toml": "cli_auth_credentials_store = \"ephemeral\"\n"},
+			TokenFiles: map[string]string{"config.toml": "cli_auth_credentials_store = \"ephemeral\"\nfeatures.shell_snapshot = false\n"},
 		}
 	case "gemini":
 		return LoginHabits{FolderEnv: "GEMINI_CLI_HOME", Rivals: []string{"GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"}}
