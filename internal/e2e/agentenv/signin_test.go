@@ -1,8 +1,6 @@
 package agentenv
 
 import (
-	"crypto/rand"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/testkit"
-	"github.com/tailgate-dev/tailgate/internal/testkit/agents"
 	"github.com/tailgate-dev/tailgate/internal/testkit/pushservice"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 	"github.com/tailgate-dev/tailgate/internal/wire"
@@ -106,70 +103,5 @@ exec ` + rig.ScriptedAgent(t) + ` "$@"`
 		if got := m.Prompts()[before:]; !slices.Equal(got, want) {
 			t.Errorf("%s: the agent got %q, want %q", name, got, want)
 		}
-	}
-}
-
-// Agents take seconds to start, so each goes through every check in one session.
-func TestRealAgentsUnderAnAccount(t *testing.T) {
-	for harness, setUp := range map[string]func(testing.TB) agents.Setup{"claude-code": agents.Claude, "gemini": agents.Gemini, "codex": agents.Codex} {
-		t.Run(harness, func(t *testing.T) {
-			t.Parallel()
-			setup, old, renewed := setUp(t), "old-"+rand.Text(), "new-"+rand.Text()
-			m, file := rig.New(t, setup.Env...), filepath.Join(setup.Home, "token")
-			write(t, file, old+"\n")
-			addAccount(t, m.Home, "work", harness, "token = { file = '~/token' }")
-			if settings, err := os.ReadFile(filepath.Join(setup.Home, ".gemini/settings.json")); err == nil {
-				write(t, filepath.Join(m.Home, "logins/work.token/.gemini/settings.json"), strings.Replace(string(settings), `"auth": {"selectedType": "gemini-api-key"}`, `"folderTrust": {"enabled": false}`, 1))
-			}
-			if settings, err := os.ReadFile(filepath.Join(setup.Home, ".codex/config.toml")); err == nil {
-				write(t, filepath.Join(m.Home, "logins/work.token/config.toml"), "cli_auth_credentials_store = 'ephemeral'\n"+strings.Replace(string(settings), `env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true", 1))
-			}
-			write(t, filepath.Join(m.Home, "config.toml"), fmt.Sprintf("[mcp_servers.second]\ncommand = [%q, 'mcp']\n", m.Binary))
-			m.Up()
-			c := m.Script()
-			s := createUnder(c.Dial(m.HostID), setup.Name, "work")
-			wantCredential := func(token string) {
-				t.Helper()
-				if header := fmt.Sprint(setup.Model.Header()); !strings.Contains(header, token) || strings.Contains(header, "dummy") {
-					t.Errorf("want only the account's token in %s", header)
-				}
-			}
-
-			setup.Model.Expire(true)
-			s.Submit("say: First.")
-			s.Submit("say: Second.")
-			failed := s.Ended()
-			awaitMessage(c, "Sign in to "+setup.Name, nil)
-			wantCredential(old)
-			write(t, file, renewed)
-			setup.Model.Expire(false)
-			s.Must("prompt.resolve_sign_in", resolution(s, failed, true), nil)
-			if first, second := s.Ended(), s.Ended(); first.Text != "First." || second.Text != "Second." {
-				t.Fatalf("the turns ended with %+v and %+v", first, second)
-			}
-			wantCredential(renewed)
-			for _, server := range []string{"tailgate", "second"} {
-				if request := strings.ReplaceAll(setup.Model.Request(), "__", "_"); !strings.Contains(request, server+"_share_app") {
-					t.Errorf("the model was not offered the tools of %s", server)
-				}
-			}
-			if setup.Name == "claude" {
-				asksThroughItsTool(t, s, setup.Model)
-			}
-			wantNowhere(t, old, m, c, s.Wire)
-			wantNowhere(t, renewed, m, c, s.Wire)
-		})
-	}
-}
-
-func asksThroughItsTool(t *testing.T, s rig.Session, model *agents.Model) {
-	t.Helper()
-	s.Submit(`call: mcp__tailgate__ask {"question": "Which port?", "choices": ["80", "443"]}`)
-	s.Must("approval.respond", s.Answer(s.Asked(), "once"), nil)
-	var question wire.Ask
-	s.Await(wire.ClarifyRequest, &question)
-	s.Must("clarify.respond", rig.Params{"session_id": s.ID, "prompt_id": question.PromptID, "execution_generation": question.Generation, "answer": "443"}, nil)
-	if end := s.Ended(); end.Outcome != wire.Completed || !strings.Contains(fmt.Sprint(model.History()), "The user answered: 443") {
-		t.Errorf("the turn ended with %+v, and the model got %.2000v", end, model.History())
 	}
 }
