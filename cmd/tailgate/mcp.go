@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/tailgate-dev/tailgate/internal/desk/bridge"
@@ -50,7 +49,7 @@ func (a *app) mcp() *cobra.Command {
 
 func (a *app) serveTools(ctx context.Context, owner *toolbox.Owner) error {
 	defer owner.Close()
-	err := mcpx.Server(toolbox.Set{owner.Notify(), owner.Ask(), a.shareAppTool(owner)}).Run(ctx, &mcp.StdioTransport{})
+	err := mcpx.Server(toolbox.Set{owner.Notify(), owner.Ask(), a.shareAppTool(owner)}).Run(ctx, mcpx.Stdio{})
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -69,7 +68,7 @@ func serveGrant(cmd *cobra.Command, file string) error {
 	if err != nil {
 		return err
 	}
-	return bridge.Serve(cmd.Context(), grant, &mcp.StdioTransport{}, func(err error) {
+	return bridge.Serve(cmd.Context(), grant, mcpx.Stdio{}, func(err error) {
 		cmd.PrintErrln("tailgate:", text.Safe(err.Error()))
 	})
 }

@@ -27,7 +27,7 @@ var realAgents = map[string]struct {
 		own := edited(t, s, ".gemini/settings.json", `"auth": {"selectedType": "gemini-api-key"}`, `"folderTrust": {"enabled": false}`)
 		write(t, filepath.Join(folder, ".gemini/settings.json"), own)
 	}},
-	"codex": {setUp: agents.Codex, offer: "- %s", settings: func(t *testing.T, s agents.Setup, folder string) {
+	"codex": {setUp: agents.Codex, offer: "- mcp__%s", settings: func(t *testing.T, s agents.Setup, folder string) {
 		own := edited(t, s, ".codex/config.toml", `env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true")
 		write(t, filepath.Join(folder, "config.toml"), config.Agent{Command: s.Command}.LoginHabits().TokenFiles["config.toml"]+own)
 	}},

@@ -113,6 +113,12 @@ func TestToolsAreListedWhileTailgateIsDown(t *testing.T) {
 	}
 	m.Up()
 	c.call("notify", `{"title":"Back"}`).want(false, "inbox")
+
+	c.send("tools/list", "{}") // and hangs up, as a script that pipes it in does
+	if err := c.in.Close(); err != nil {
+		t.Fatal(err)
+	}
+	c.receive(&list)
 }
 
 func TestTools(t *testing.T) {

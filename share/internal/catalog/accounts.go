@@ -139,7 +139,7 @@ func (c *Catalog) underAccount(env []string, program config.Agent, a account.Acc
 	habits, hasToken := program.LoginHabits(), a.Token.Kind() != ""
 	env = without(env, append(habits.Rivals, program.TokenVariable())...)
 	if habits.PlanEnv != "" && a.Plan != "" {
-		env = append(env, habits.PlanEnv+"="+text.Line(a.Plan, maxDescription))
+		env = append(env, habits.PlanEnv+"="+strings.ToLower(text.Line(a.Plan, maxDescription)))
 	}
 	if habits.NoConnectors != "" && !a.Connectors {
 		env = append(env, habits.NoConnectors)
