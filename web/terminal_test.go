@@ -14,10 +14,12 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
-// focusTerminal waits until the terminal takes keys, and does what a tap on it does.
+// focusTerminal waits until the terminal takes keys, and taps it.
 func (p *phone) focusTerminal() {
 	p.t.Helper()
-	p.WaitFor(`document.querySelector(".key-bar:enabled") && (document.querySelector(".xterm textarea").focus() ?? true)`)
+	p.WaitFor(`document.querySelector(".key-bar:enabled")`)
+	p.Swipe(".terminal-frame", 0)
+	p.WaitFor(`document.activeElement.matches(".xterm textarea")`)
 }
 
 func TestAFullScreenProgram(t *testing.T) {
@@ -104,6 +106,12 @@ func TestEveryScreenOfATerminal(t *testing.T) {
 		t.Error("a guest who cannot type has the key bar")
 	}
 	p.visit("#/sessions/" + id)
+	p.Tap("Write a line first")
+	p.check(`(window.open = () => window.opened = {location: {}}) && true`)
+	p.send(`printf '\033[2J\033[2Hhttps://example.test/%s\n' device`)
+	p.WaitText("example.test/device")
+	p.focusTerminal()
+	p.WaitFor(`window.opened?.location.href === "https://example.test/device"`)
 	p.Tap("End terminal")
 	p.inspect("terminal-end", "End this terminal?")
 	p.Tap("End")

@@ -16,9 +16,7 @@ func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signal.Ignore(syscall.SIGTTIN)
 	stops := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if signal.Ignored(syscall.SIGHUP) { // as it is under nohup; caught instead, or terminals would ignore it too
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
-	} else {
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		stops = append(stops, syscall.SIGHUP)
 	}
 	return signal.NotifyContext(ctx, stops...)

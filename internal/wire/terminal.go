@@ -36,7 +36,7 @@ type TerminalMessage struct {
 // TerminalReset undoes the modes that a program may have set, and leaves the text and the cursor.
 const TerminalReset = "\x18\x1b[<99u" + // end any sequence, and kitty's keyboard protocol
 	"\x1b[?1049h\x1b[?1049l\x1b[<99u" + // leaving the alternate screen without being on it would move the cursor
-	"\x1b7\x1b[r\x1b8\x1b[!p\x1b[0m\x1b(B\x0f\x1b[4l\x1b>\x1b[>4m\x1b[0 q\x1b[?7;25h" +
+	"\x1b7\x1b[r\x1b8\x1b[!p\x1b(B\x0f\x1b[4l\x1b>\x1b[>4m\x1b[0m\x1b[0 q\x1b[?7;25h" +
 	"\x1b[?1;5;9;1000;1002;1003;1004;1005;1006;1015;2004;2026l"
 
 // SignInParams are those of agent.sign_in.

@@ -3,6 +3,7 @@ package terminals
 import (
 	"errors"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +110,9 @@ func TestThroughPipes(t *testing.T) {
 	// With no terminal to answer, the desktop does.
 	if got := m.Run("term", "sh", "-c", `stty raw -echo; printf 'ab\033[6n'; head -c 6 | tail -c 4`); got != "ab1;3R" {
 		t.Errorf("asking where the cursor is gave %q", got)
+	}
+	if got, _ := m.Try("term", "grep", "SigIgn", "/proc/self/status"); runtime.GOOS == "linux" && !strings.HasSuffix(got, "0000000\r\n") {
+		t.Errorf("a program inherits ignored signals: %q", got)
 	}
 	m.Fails("check its name", "term", "no-such-program")
 	if _, err := m.Try("term", "sh", "-c", `"$0" session attach $TAILGATE_TERMINAL`, m.Binary); err == nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 	"time"
 
@@ -46,6 +47,13 @@ func startProgram(req api.TerminalRequest, size size) (*program, error) {
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	p.resize(size)
 	eraseWholeCharacters(slave)
+	// A program inherits the signals that we ignore, as under nohup, but not those that we catch.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGTTIN} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+			defer signal.Ignore(sig)
+		}
+	}
 	if err := p.cmd.Start(); err != nil {
 		p.close()
 		return nil, err
