@@ -29,6 +29,7 @@ export function Card({ session, host, current, unread, now }: Props) {
     <a
       class="card"
       href={links.session(id)}
+      data-kind={session.kind}
       data-state={state === "idle" && unread ? "unread" : state}
       aria-current={current ? "page" : undefined}
     >
