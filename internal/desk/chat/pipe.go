@@ -91,7 +91,7 @@ func (p *Pipe) Watch(ctx context.Context) (last wire.Complete, err error) {
 			return last, errDeleted
 		case len(p.pending(wire.Unknown)) > 0:
 			return last, p.errCutOff()
-		case len(p.queue.Pending) == 0, p.queue.SignInFor != "":
+		case len(p.queue.Pending) == 0:
 			return last, nil
 		case p.queue.SignInFor != "":
 			return last, fmt.Errorf("the queue is paused until %s is signed in; do that, then go on with `%s`", p.info.Agent, p.attachCommand())
