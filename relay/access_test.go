@@ -53,6 +53,8 @@ var routeAccess = map[string]string{
 	"POST /v1/hosts/{host}/rpc": readers,
 
 	"GET /v1/sessions/{id}/terminal": readers + "other-host", // TestTerminalAccess says who sees which, and who types
+	"GET /v1/sessions/{id}/acp":      sharers + "read-token drive-token approve-token",
+	"GET /v1/agents/{id}/acp":        sharers + "read-token drive-token approve-token",
 
 	"GET /v1/held":         ownDrive + appUsers + "other-host driver funnel-driver",
 	"GET /v1/held/{id}":    ownDrive + appUsers + "other-host driver funnel-driver",

@@ -25,7 +25,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 		httpx.Route{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
 		httpx.Route{Pattern: "GET " + api.TerminalsPath + "/{id}", Allow: api.Holding(api.SessionsRead), Handle: d.terminals.ServeSocket},
 		httpx.Route{Pattern: "POST " + api.RevokedPath, Allow: isRelay, Handle: httpx.JSON(d.cancelPrompts)})
-	routes = append(routes, d.grants.Routes()...)
+	routes = slices.Concat(routes, d.grants.Routes(), d.editors.Routes())
 	mux := http.NewServeMux()
 	d.mount(mux, append(routes, d.apps.RelayRoutes()...), func(r *http.Request) (caller api.Caller) {
 		if json.Unmarshal([]byte(r.Header.Get(api.CallerHeader)), &caller) != nil {
@@ -47,7 +47,7 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 		httpx.Route{Pattern: "POST " + api.DeskConsultPath, Allow: api.AtDesk, Handle: d.serveConsult},
 		httpx.Route{Pattern: "POST " + api.DeskAccountsProbePath, Allow: api.AtDesk, Handle: d.serveAccountsProbe},
 		httpx.Route{Pattern: "POST " + api.DeskProbePath, Allow: api.AtDesk, Handle: d.serveProbe})
-	routes = append(routes, d.conversationRoutes()...)
+	routes = slices.Concat(routes, d.conversationRoutes(), d.editors.Routes())
 	if d.joined { // so that a message outlasts the relay's absence
 		routes = append(routes, httpx.Route{Pattern: "POST /v1/inbox", Allow: api.AtDesk, Handle: httpx.JSON(d.outbox.FromDesk)})
 	}

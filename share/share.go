@@ -21,6 +21,7 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/apps"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
+	"github.com/tailgate-dev/tailgate/share/internal/editor"
 	"github.com/tailgate-dev/tailgate/share/internal/grants"
 	"github.com/tailgate-dev/tailgate/share/internal/hooked"
 	"github.com/tailgate-dev/tailgate/share/internal/hooks"
@@ -56,6 +57,7 @@ type Desktop struct {
 	db        *sqlite.DB
 	catalog   *catalog.Catalog
 	sessions  *session.Manager
+	editors   *editor.Server
 	projects  *workspace.Projects
 	terminals *terminal.Host
 	hooked    *hooked.Desk
@@ -100,6 +102,7 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	d.editors = &editor.Server{Sessions: d.sessions, Catalog: d.Catalog, Audit: d.audit, Log: cfg.Log}
 	d.apps, err = apps.Open(apps.Config{DB: db, Home: dir, Marker: marker, Notify: d.outbox.FromApp, Audit: d.audit, Log: cfg.Log})
 	if err != nil {
 		d.sessions.Close()

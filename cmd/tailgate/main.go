@@ -72,7 +72,7 @@ func newRoot() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(a.mcp(), a.version())
+	root.AddCommand(a.mcp(), a.acp(), a.version())
 	return root
 }
 

@@ -225,6 +225,9 @@ type SteerResult struct {
 	Delivered *bool `json:"delivered,omitempty"`
 }
 
+// Stopped is the Operation of the session.updated that session.stop causes.
+const Stopped = "stop"
+
 // Mutated is the result of session.mutate, and the payload of session.updated.
 type Mutated struct {
 	SessionID string `json:"session_id"`

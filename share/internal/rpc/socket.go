@@ -15,16 +15,13 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
-const (
-	// maxBacklog is how many bytes of events may wait for a slow viewer.
-	maxBacklog   = 4 << 20
-	pingInterval = time.Minute
-)
+// maxBacklog is how many bytes of events may wait for a slow viewer.
+const maxBacklog = 4 << 20
 
 // socket is one WebSocket. It implements session.Viewer.
 type socket struct {
 	conn  *websocket.Conn
-	under *corkable
+	under *httpx.Corkable
 	wake  chan struct{}
 	guest bool
 
@@ -38,7 +35,7 @@ type socket struct {
 
 // ServeSocket speaks the wire on a WebSocket, until either side ends it.
 func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
-	under := &corkable{ResponseWriter: w}
+	under := &httpx.Corkable{ResponseWriter: w}
 	conn, err := websocket.Accept(under, r, &websocket.AcceptOptions{Subprotocols: []string{wire.Protocol}})
 	if err != nil {
 		return nil //nolint:nilerr // Accept has answered.
@@ -60,7 +57,7 @@ func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.C
 	if err != nil || sock.write(ctx, notification(nil, greeting)) != nil {
 		return nil //nolint:nilerr // The connection is no longer HTTP.
 	}
-	defer sock.watchLiveness(ctx, stop).Stop()
+	defer httpx.WatchLiveness(ctx, conn, stop).Stop()
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		defer stop()
@@ -87,25 +84,6 @@ func (s Server) answerAll(ctx context.Context, c call) error {
 			return err
 		}
 	}
-}
-
-// watchLiveness calls gone if the client stops answering. A phone that loses
-// its signal says nothing, and would otherwise hold its place for hours.
-func (s *socket) watchLiveness(ctx context.Context, gone func()) *time.Timer {
-	var timer *time.Timer
-	armed := make(chan struct{})
-	defer close(armed)
-	timer = time.AfterFunc(pingInterval, func() {
-		<-armed
-		patience, cancel := context.WithTimeout(ctx, httpx.WriteTimeout)
-		defer cancel()
-		if s.conn.Ping(patience) != nil {
-			gone()
-		} else {
-			timer.Reset(pingInterval)
-		}
-	})
-	return timer
 }
 
 func (s *socket) detachAll() {
@@ -168,7 +146,7 @@ func (s *socket) writeBatch(ctx context.Context, events [][]byte) (err error) {
 	stalled := time.AfterFunc(httpx.WriteTimeout, func() { _ = s.conn.CloseNow() })
 	defer stalled.Stop()
 	defer context.AfterFunc(ctx, func() { _ = s.conn.CloseNow() })()
-	s.under.cork(true)
+	s.under.Cork(true)
 	var frame []byte
 	size := 0
 	for i, event := range events {
@@ -179,13 +157,13 @@ func (s *socket) writeBatch(ctx context.Context, events [][]byte) (err error) {
 		}
 		last := i == len(events)-1
 		if last {
-			s.under.cork(false)
+			s.under.Cork(false)
 		}
 		frame = notification(frame[:0], event)
 		if err := s.conn.Write(context.WithoutCancel(ctx), websocket.MessageText, frame); err != nil {
 			return err
 		}
-		if last || size >= corkSize {
+		if last || size >= httpx.CorkSize {
 			stalled.Reset(httpx.WriteTimeout)
 			s.mu.Lock()
 			s.size, size = s.size-size, 0

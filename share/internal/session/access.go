@@ -72,6 +72,7 @@ func (s *Session) Stop(caller api.Caller) error {
 			c.cancel(row.ID)
 		}
 		c.unpause()
+		c.emit(wire.SessionUpdated, wire.Mutated{SessionID: s.id, Operation: wire.Stopped, Revision: c.queue.Revision})
 		c.audit(caller.Did(api.ActionStopped, s.id, ""))
 		return nil
 	})

@@ -205,7 +205,7 @@ export type SessionEvent = { session_id: string; seq: number } & (
   | { type: "todo.updated"; payload: { todos: Todo[] } }
   | { type: "session.usage"; payload: { usage: Usage } }
   | { type: "session.offers"; payload: Offers }
-  | { type: "session.updated"; payload: { operation: Mutation["operation"]; revision: number } }
+  | { type: "session.updated"; payload: { operation: Mutation["operation"] | "stop"; revision: number } }
   | { type: "session.info"; payload: Partial<Info & Queue> }
   | { type: "session.title"; payload: { title: string } }
   | { type: "notice"; payload: { message: string } }

@@ -1,4 +1,4 @@
-package rpc
+package httpx
 
 import (
 	"bufio"
@@ -7,12 +7,12 @@ import (
 	"sync"
 )
 
-// corkSize is how much a corked connection gathers before it writes anyway.
-const corkSize = 32 << 10
+// CorkSize is how much a corked connection gathers before it writes anyway.
+const CorkSize = 32 << 10
 
-// corkable lets many small WebSocket messages cross the tunnel as one write.
+// Corkable lets many small WebSocket messages cross the tunnel as one write.
 // The WebSocket library flushes each by itself, so this sits underneath it.
-type corkable struct {
+type Corkable struct {
 	http.ResponseWriter
 
 	mu      sync.Mutex
@@ -22,7 +22,7 @@ type corkable struct {
 }
 
 // Hijack implements http.Hijacker.
-func (c *corkable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+func (c *Corkable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffers, err := http.NewResponseController(c.ResponseWriter).Hijack()
 	if err == nil {
 		c.conn = conn
@@ -32,14 +32,14 @@ func (c *corkable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return conn, buffers, err
 }
 
-// cork says whether more is about to follow. The first write once it is off sends all that was gathered.
-func (c *corkable) cork(on bool) {
+// Cork says whether more is about to follow. The first write once it is off sends all that was gathered.
+func (c *Corkable) Cork(on bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.corked = on
 }
 
-type corkWriter struct{ c *corkable }
+type corkWriter struct{ c *Corkable }
 
 func (w corkWriter) Write(p []byte) (int, error) {
 	c := w.c
@@ -48,7 +48,7 @@ func (w corkWriter) Write(p []byte) (int, error) {
 	if !c.corked && len(c.pending) == 0 {
 		return c.conn.Write(p)
 	}
-	if c.pending = append(c.pending, p...); c.corked && len(c.pending) < corkSize {
+	if c.pending = append(c.pending, p...); c.corked && len(c.pending) < CorkSize {
 		return len(p), nil
 	}
 	_, err := c.conn.Write(c.pending)

@@ -1,0 +1,122 @@
+package editor
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tailgate-dev/tailgate/internal/acpx"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/text"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+const maxTitle = 200
+
+// requestID is unique among all attachments, so that a bridge can carry several.
+func (a *attachment) requestID(promptID string) string { return a.session.ID() + "/" + promptID }
+
+// ask puts an approval or a question to a client that may answer it.
+func (a *attachment) ask(ask wire.Ask) {
+	id := a.requestID(ask.PromptID)
+	if _, asked := a.asks[id]; asked || !a.caller.Can(api.SessionsApprove) {
+		return
+	}
+	method, params := "session/request_permission", permissionOf(ask)
+	if ask.Kind == wire.KindQuestion {
+		if !a.takesForms {
+			a.update(remark(a.seq, "A question waits for you in the app: "+ask.Question))
+			return
+		}
+		method, params = "elicitation/create", formOf(ask)
+	}
+	a.asks[id], params["sessionId"] = ask, a.session.ID()
+	encodedID, _ := json.Marshal(id) // a string
+	a.out.add(acpx.Message{ID: encodedID, Method: method, Params: params})
+}
+
+// withdraw clears an ask that was answered elsewhere, or has expired.
+func (a *attachment) withdraw(promptID string) {
+	id := a.requestID(promptID)
+	if _, asked := a.asks[id]; asked {
+		delete(a.asks, id)
+		a.out.add(acpx.Message{Method: acpx.CancelRequest, Params: object{"requestId": id}})
+	}
+}
+
+func permissionOf(ask wire.Ask) object {
+	options := []object{}
+	for _, o := range ask.Options {
+		options = append(options, object{"optionId": o.ID, "name": o.Label, "kind": oneOf(o.Kind, "allow_always", "allow_once", "reject_once", "reject_always")})
+	}
+	shown := []string{fenced("", ask.Command), fenced("", ask.Description), fenced("diff", cmp.Or(ask.Edit, &wire.Edit{}).Diff)}
+	if ask.Truncated {
+		shown = append(shown, "This is only the beginning: the rest is too long to show.")
+	}
+	title := text.Line(cmp.Or(ask.Command, ask.Description), maxTitle)
+	return object{"options": options, "toolCall": toolCall(ask.Generation, cmp.Or(ask.ToolID, ask.PromptID), ask.ToolKind, title, shown...)}
+}
+
+func formOf(ask wire.Ask) object {
+	properties, required := object{}, []string{}
+	for _, field := range ask.Fields {
+		var choices []object
+		for _, o := range field.Options {
+			choices = append(choices, object{"const": o.Value, "title": o.Label})
+		}
+		property := object{"type": "string", "title": field.Label(), "description": field.Description}
+		switch {
+		case field.Type == wire.FieldNumber:
+			property["type"] = "number"
+		case choices != nil && field.Type == wire.FieldMulti:
+			property["type"], property["items"] = "array", object{"anyOf": choices}
+		case choices != nil:
+			property["oneOf"] = choices
+		}
+		if properties[field.ID] = property; field.Required {
+			required = append(required, field.ID)
+		}
+	}
+	return object{"mode": "form", "message": ask.Question, "requestedSchema": object{"type": "object", "properties": properties, "required": required}}
+}
+
+// answered takes a client's response. One that chooses nothing leaves the ask to the phone.
+func (a *attachment) answered(m acpx.Received) {
+	var id string
+	var result struct {
+		Outcome struct{ Outcome, OptionID string }
+		Action  string
+		Content map[string]any
+	}
+	_, _ = json.Unmarshal(m.ID, &id), json.Unmarshal(m.Result, &result)
+	ask, asked := a.asks[id]
+	if delete(a.asks, id); !asked || !a.session.VisibleTo(a.caller) {
+		return
+	}
+	var err error
+	turn := wire.TurnParams{SessionParams: a.params(), Generation: ask.Generation}
+	if ask.Kind == wire.KindApproval && result.Outcome.Outcome == "selected" {
+		_, err = a.session.Respond(a.caller, wire.RespondParams{TurnParams: turn, PromptID: ask.PromptID, OptionID: result.Outcome.OptionID})
+	} else if ask.Kind == wire.KindQuestion && slices.Contains([]string{"accept", "decline"}, result.Action) {
+		_, err = a.session.Clarify(a.caller, wire.ClarifyParams{TurnParams: turn, PromptID: ask.PromptID, Answers: answersOf(result.Content)})
+	}
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Data.Reason != wire.StaleGeneration {
+		a.update(remark(a.seq, "That answer was not used, so give it in the app. "+refusal.Data.Detail))
+	}
+}
+
+func answersOf(content map[string]any) map[string][]string {
+	answers := map[string][]string{}
+	for id, value := range content {
+		values, several := value.([]any)
+		if !several && value != nil {
+			values = []any{value}
+		}
+		for _, v := range values {
+			answers[id] = append(answers[id], fmt.Sprint(v))
+		}
+	}
+	return answers
+}

@@ -1,0 +1,119 @@
+package editor
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/coder/websocket"
+
+	"github.com/tailgate-dev/tailgate/internal/acpx"
+	"github.com/tailgate-dev/tailgate/internal/watch"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// replay passes on the log between two positions.
+func (a *attachment) replay(ctx context.Context, after, upTo int64) (err error) {
+	a.seq, a.replaying = after, true
+	for err == nil && a.seq < upTo {
+		if _, err = a.passPage(upTo); err == nil {
+			err = a.out.flush(ctx)
+		}
+	}
+	a.seq, a.replaying = upTo, false
+	return err
+}
+
+// advance passes on one page of what is new, so that requests get their turn during a flood.
+func (a *attachment) advance() error {
+	if a.session == nil {
+		return nil
+	}
+	more, err := a.passPage(maxSeq)
+	if more {
+		watch.Poke(a.wake)
+	}
+	return err
+}
+
+const maxSeq = 1<<63 - 1
+
+func (a *attachment) passPage(upTo int64) (more bool, err error) {
+	page, err := a.session.Since(a.epoch, a.seq)
+	if len(page.Events) == 0 && err == nil { // unsharing drops every viewer, the desk's too
+		var snapshot wire.Snapshot
+		snapshot, err = a.session.Resume(a.caller, a, true)
+		a.subscription, page.HasMore = snapshot.SubscriptionID, snapshot.LastSequence > a.seq
+	}
+	if !a.session.VisibleTo(a.caller) {
+		return false, a.gone()
+	}
+	if err != nil {
+		return false, closing(websocket.StatusInternalError, "The desktop could not read the session.")
+	}
+	for _, encoded := range page.Events[:min(int64(len(page.Events)), upTo-a.seq)] {
+		if a.seq++; !a.passDelta(encoded) {
+			if err := a.pass(encoded); err != nil {
+				return false, err
+			}
+		}
+	}
+	return page.HasMore, nil
+}
+
+// event is a wire.Event whose payload has not been decoded.
+type event struct {
+	wire.Event
+	Payload json.RawMessage `json:"payload"`
+}
+
+func payloadOf[P any](e event) (payload P) {
+	_ = json.Unmarshal(e.Payload, &payload) // the session wrote it
+	return payload
+}
+
+func (a *attachment) pass(encoded []byte) error {
+	var e event
+	if err := json.Unmarshal(encoded, &e); err != nil {
+		return err
+	}
+	if own := a.prompting != nil && e.AdmissionID == a.admission; !own || e.Type != wire.MessageStart && e.Type != wire.MessageComplete {
+		if update := updateOf(e); update != nil {
+			a.update(update)
+		}
+	}
+	if a.replaying {
+		return nil
+	}
+	return a.react(e)
+}
+
+// react does what only a live event calls for.
+func (a *attachment) react(e event) error {
+	switch e.Type {
+	case wire.MessageStart:
+		a.failed = false
+	case wire.MessageComplete:
+		end := payloadOf[wire.Complete](e)
+		if a.failed = end.Outcome == wire.Failed; end.AdmissionID == a.admission {
+			a.endPrompt(end)
+		}
+	case wire.ApprovalRequest, wire.ClarifyRequest:
+		a.ask(payloadOf[wire.Ask](e))
+	case wire.ApprovalSettled, wire.ClarifySettled:
+		a.withdraw(payloadOf[wire.Settled](e).PromptID)
+	case wire.SessionOffers:
+		a.settings.offers = payloadOf[wire.Offers](e)
+		a.update(a.settings.commands())
+	case wire.SessionInfo:
+		info := payloadOf[wire.Info](e)
+		if a.change(info.Mode, info.Model); info.Lazy && a.failed && a.prompting == nil {
+			return closing(websocket.StatusInternalError, "The agent exited. Attach again, and the next prompt starts it.")
+		}
+	case wire.SessionUpdated:
+		if payloadOf[wire.Mutated](e).Operation == wire.Stopped {
+			a.endPrompt(wire.Complete{Outcome: wire.Cancelled})
+			return closing(acpx.CloseStopped, "The session was stopped. Attach again to go on.")
+		}
+	}
+	return nil
+}

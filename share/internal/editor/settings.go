@@ -1,0 +1,101 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+
+	"github.com/tailgate-dev/tailgate/internal/acpx"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+	"github.com/tailgate-dev/tailgate/share/internal/agent"
+)
+
+// settings are a session's mode and model, and what it offers.
+type settings struct {
+	offers      wire.Offers
+	mode, model string
+}
+
+func settingsOf(snapshot wire.Snapshot) settings {
+	s := settings{mode: snapshot.Info.Mode, model: snapshot.Info.Model}
+	_ = json.Unmarshal(snapshot.Offers, &s.offers) // there are none until the agent has started
+	return s
+}
+
+// result is that of the methods that open a session.
+func (s settings) result(sessionID string) object {
+	result := object{"sessionId": sessionID, "configOptions": s.options()}
+	if modes := s.offers.Modes; len(modes) > 0 {
+		result["modes"] = object{"currentModeId": cmp.Or(s.mode, modes[0].ID), "availableModes": modes}
+	}
+	return result
+}
+
+func (s settings) options() []object {
+	options := []object{}
+	add := func(id, name, current string, offers []wire.Offer) {
+		var values []object
+		for _, offer := range offers {
+			values = append(values, object{"value": offer.ID, "name": offer.Name, "description": offer.Description})
+		}
+		if values != nil {
+			options = append(options, object{"id": id, "category": id, "name": name, "type": "select", "currentValue": cmp.Or(current, offers[0].ID), "options": values})
+		}
+	}
+	add(agent.Mode, "Mode", s.mode, s.offers.Modes)
+	add(agent.Model, "Model", s.model, s.offers.Models)
+	return options
+}
+
+func (s settings) commands() object {
+	commands := []object{}
+	for _, command := range s.offers.Commands {
+		commands = append(commands, object{"name": command.ID, "description": command.Description})
+	}
+	return object{"sessionUpdate": "available_commands_update", "availableCommands": commands}
+}
+
+// change tells the client of settings that differ from those that it has.
+func (a *attachment) change(mode, model string) {
+	before := a.settings
+	a.settings.mode, a.settings.model = cmp.Or(mode, before.mode), cmp.Or(model, before.model)
+	if a.settings.mode != before.mode {
+		a.update(object{"sessionUpdate": "current_mode_update", "currentModeId": mode})
+	}
+	if a.settings.mode != before.mode || a.settings.model != before.model {
+		a.update(object{"sessionUpdate": "config_option_update", "configOptions": a.settings.options()})
+	}
+}
+
+func (a *attachment) setMode(_ context.Context, req request) error {
+	err := a.set(agent.Mode, req.ModeID)
+	if err == nil {
+		a.reply(req.id, object{})
+	}
+	return err
+}
+
+func (a *attachment) setOption(_ context.Context, req request) error {
+	after := a.settings
+	setting, known := map[string]*string{agent.Mode: &after.mode, agent.Model: &after.model}[req.ConfigID]
+	if !known {
+		return acpx.Errorf(acpx.InvalidParams, "configId must be mode or model.")
+	}
+	err := a.set(req.ConfigID, req.Value)
+	if *setting = req.Value; err == nil {
+		a.reply(req.id, object{"configOptions": after.options()})
+	}
+	return err
+}
+
+func (a *attachment) set(setting, value string) error {
+	now, err := a.session.Resume(a.caller, nil, true)
+	if err == nil {
+		_, err = a.Sessions.Mutate(a.caller, wire.MutateParams{
+			SessionParams: a.params(), RequestID: rand.Text(), Operation: setting, Payload: map[string]string{setting: value},
+			ExpectedRevision: now.Revision, ExpectedGeneration: &now.Generation,
+		})
+	}
+	return err
+}
