@@ -58,7 +58,7 @@ login = ["sh", "-c", "echo Open the link; read code"]
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"share_app","arguments":{"name":"shop","target":"public"}}}`)
 	p.visit("#/")
 	p.Tap("Allow")
-	p.WaitText("Answer: Allow")
+	p.WaitGone("Your devices will be able")
 	fmt.Fprintln(in, `{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"ask","arguments":{"question":"Round up or down?","choices":["Up","Down"]}}}`)
 	p.WaitText("Round up or down?")
 	p.check(`[...document.querySelectorAll(".card")].find((card) => card.innerText.includes("Questions in shop")).click() ?? true`)
