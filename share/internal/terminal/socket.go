@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/coder/websocket"
 
@@ -21,9 +20,8 @@ import (
 )
 
 const (
-	maxInput     = 1 << 20 // in one message
-	outputChunk  = 32 << 10
-	pingInterval = time.Minute
+	maxInput    = 1 << 20 // in one message
+	outputChunk = 32 << 10
 )
 
 // socket is one viewer's WebSocket. It is also a session.Viewer, to hear when the session is unshared.
@@ -108,10 +106,7 @@ func (s *socket) view(ctx context.Context, t *terminal, v *viewer) error {
 		s.listen(ctx, t, v)
 	})
 	if !v.atDesk {
-		helpers.Go(func() {
-			defer s.end()
-			s.watchLiveness(ctx)
-		})
+		defer httpx.WatchLiveness(ctx, s.conn, s.end).Stop()
 	}
 	var spare []byte
 	for {
@@ -125,20 +120,6 @@ func (s *socket) view(ctx context.Context, t *terminal, v *viewer) error {
 			return err
 		}
 		spare = u.output
-	}
-}
-
-// watchLiveness returns if the viewer stops answering, as a phone that loses its signal does.
-func (s *socket) watchLiveness(ctx context.Context) {
-	for err := error(nil); err == nil; {
-		select {
-		case <-time.After(pingInterval):
-		case <-ctx.Done():
-			return
-		}
-		patience, cancel := context.WithTimeout(ctx, httpx.WriteTimeout)
-		err = s.conn.Ping(patience)
-		cancel()
 	}
 }
 
