@@ -102,9 +102,12 @@ func (a *app) showTerminal(ctx context.Context, window tty.Window, id, path stri
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // to put the window back in order
 	defer stop()
 	exit, err := window.Attach(ctx, a.desk, path)
+	if cols, _ := window.Size(); cols > 0 && err != nil {
+		fmt.Fprint(window.Out, "\n\x1b[J") // the program left the cursor anywhere
+	}
 	switch {
 	case errors.Is(err, tty.ErrDetached):
-		fmt.Fprintf(os.Stderr, "\n\x1b[JIt is still running. To return: %s\n", attachCommand(id))
+		fmt.Fprintf(os.Stderr, "It is still running. To return: %s\n", attachCommand(id))
 		return nil
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("interrupted, but the terminal still runs; return with `%s`", attachCommand(id))

@@ -7,7 +7,7 @@ const (
 	// DeskTerminalsPath takes a TerminalRequest on a desktop's own socket, and gives a wire.TerminalStarted.
 	// With a session's id after it, it is that terminal's WebSocket.
 	DeskTerminalsPath = "/desk/terminals"
-	// TerminalsPath, with a session's id after it, is the same WebSocket for the desktop's relay.
+	// TerminalsPath is the same, but only the WebSocket, for the desktop's relay.
 	TerminalsPath = "/terminals"
 )
 

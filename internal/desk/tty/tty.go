@@ -2,6 +2,7 @@
 package tty
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -103,19 +104,21 @@ func (w Window) sendSize(ctx context.Context, conn *websocket.Conn) {
 
 // sendKeys reports whether it ended because the user left.
 func (w Window) sendKeys(ctx context.Context, conn *websocket.Conn, keyboard bool) (left bool) {
-	var last byte
+	var eof []byte // what ends the input that has been piped so far
 	for buf := make([]byte, 4<<10); ; {
 		n, err := w.In.Read(buf)
 		keys := buf[:n]
 		if at := detachKey.FindIndex(keys); at != nil && keyboard {
 			keys, err = keys[:at[0]], io.EOF
 		}
-		if n > 0 {
-			last = buf[n-1]
-		} else if w.PassEOF && !keyboard && last == '\n' {
-			keys = []byte("\x04")
-		} else if w.PassEOF && !keyboard && last != 0 {
-			keys = []byte("\x04\x04") // the first only ends the line
+		switch {
+		case keyboard || !w.PassEOF:
+		case n == 0:
+			keys = eof
+		case bytes.HasSuffix(keys, []byte("\n")):
+			eof = []byte("\x04")
+		default:
+			eof = []byte("\x04\x04") // the first only ends the line
 		}
 		if len(keys) > 0 && conn.Write(ctx, websocket.MessageBinary, keys) != nil {
 			return false

@@ -34,7 +34,8 @@ func exchange(b *testing.B, tty *os.File, keys, text string) {
 	_, err := tty.WriteString(keys)
 	var buf [32 << 10]byte
 	for seen := buf[:0]; err == nil && !bytes.Contains(seen, []byte(text)); {
-		kept, n := copy(buf[:], seen[max(0, len(seen)-len(text)):]), 0
+		var n int
+		kept := copy(buf[:], seen[max(0, len(seen)-len(text)):])
 		n, err = tty.Read(buf[kept:])
 		seen = buf[:kept+n]
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+	"github.com/tailgate-dev/tailgate/internal/testkit/tmux"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -71,7 +72,13 @@ func TestTerminalAccess(t *testing.T) {
 	m.Run("link", "revoke", link.ID)
 	_ = typist.AwaitClosed()
 
+	admin := tmux.Start(t, relay.AddDesktop("--admin").Command(t.Context(), "session", "attach", id))
+	admin.Await("invited")
+	admin.Enter("elsewhere")
+	watcher.Await("elsewhere 24 80")
+
 	m.Run("session", "unshare", id)
+	admin.Await("was lost")
 	_ = watcher.AwaitClosed()
 	if _, err := owner.TryView(id, ""); err == nil {
 		t.Error("an unshared terminal can be seen")

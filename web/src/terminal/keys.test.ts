@@ -5,8 +5,8 @@ import { arrowKey, heldKey, nothingHeld } from "./keys";
 test("held keys change one character as a keyboard would", () => {
   const ctrl = { ctrl: true, alt: false };
   assert.deepEqual(
-    ["c", "C", " ", "[", "?", "1", "ß"].map((key) => heldKey(key, ctrl)),
-    ["\x03", "\x03", "\0", "\x1b", "\x7f", "1", "ß"],
+    ["c", "C", " ", "[", "?", "\t", "1", "ß"].map((key) => heldKey(key, ctrl)),
+    ["\x03", "\x03", "\0", "\x1b", "\x7f", "\x1b[Z", "1", "ß"],
   );
   assert.equal(heldKey("b", { ctrl: false, alt: true }), "\x1bb");
   assert.equal(heldKey("b", { ctrl: true, alt: true }), "\x1b\x02");

@@ -21,7 +21,8 @@ export function heldKey(key: string, { ctrl, alt }: Held): string {
   return (alt ? esc : "") + (ctrl ? controlOf(key) : key);
 }
 
+/** Ctrl and Tab have no code of their own, so they stand for Shift-Tab, which agents use. */
 function controlOf(key: string): string {
   if (/^[ @-_a-z]$/.test(key)) return String.fromCharCode(key.charCodeAt(0) & 0x1f);
-  return { "?": "\x7f", "/": "\x1f", "\x7f": "\b" }[key] ?? key;
+  return { "?": "\x7f", "/": "\x1f", "\t": `${esc}[Z`, "\x7f": "\b" }[key] ?? key;
 }
