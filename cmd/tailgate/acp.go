@@ -29,12 +29,13 @@ func (a *app) acp() *cobra.Command {
 			if len(args) > 1 || (len(args) == 1) == (agent != "") {
 				return usageError(cmd)
 			}
-			ctx, kind, id := cmd.Context(), "sessions", ""
+			ctx, kind := cmd.Context(), "sessions"
 			status, err := a.fetchStatus(ctx)
 			if err != nil {
 				return err
 			}
 			bridge := acp.Bridge{Desk: a.desk, Project: project}
+			var id string
 			if agent == "" {
 				id, err = a.findSession(ctx, args[0])
 				bridge.Session = id

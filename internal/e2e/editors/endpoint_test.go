@@ -184,7 +184,8 @@ func TestRefusalsLeaveTheSocketUsable(t *testing.T) {
 	s.want(-32602, "session/set_mode", object{"sessionId": id, "modeId": "none"})
 	s.want(-32603, "session/prompt", prompt(id, "fail: No."))
 	s.want(0, "session/prompt", object{"sessionId": id, "prompt": []object{
-		{"type": "text", "text": "See "}, {"type": "resource", "resource": object{"uri": "file:///a.md", "text": "```"}},
+		{"type": "text", "text": "See "},
+		{"type": "resource", "resource": object{"uri": "file:///a.md", "text": "```"}},
 		{"type": "image", "mimeType": "image/png", "data": []byte("\x89PNG\r\n\x1a\n....")},
 	}})
 	if got := m.Prompts(); len(got) != 2 || got[1] != "See file:///a.md; ; file:///a.md:; ````; ```; ````" {
