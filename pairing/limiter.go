@@ -34,6 +34,10 @@ type window struct {
 	failures int
 }
 
+// Reject counts and records a wrong credential that another package has
+// checked, and returns what the client is told.
+func (a *Authority) Reject(from api.Source, why error) error { return a.refuse(from, nil, why) }
+
 // refuse records that a credential failed, and returns what the client is
 // told. e is the credential, if the client has proved that it holds one.
 func (a *Authority) refuse(from api.Source, e *entry, err error) error {

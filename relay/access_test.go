@@ -30,7 +30,7 @@ const (
 	inboxes   = "owner friend partner apps-token "
 	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
 	known     = readers + appUsers + "other-host "
-	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest grant nobody revoked "
+	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest grant handler-host nobody revoked "
 	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-app-guest funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
 )
 
@@ -91,6 +91,11 @@ var routeAccess = map[string]string{
 	"GET /v1/grants":          managers + "host other-host",
 	"GET /v1/grants/{id}/log": managers + "host other-host",
 	"DELETE /v1/grants/{id}":  managers + "host other-host",
+
+	"POST /v1/handler/hosts":        admins,
+	"GET /v1/handler/hosts":         admins,
+	"DELETE /v1/handler/hosts/{id}": admins,
+	"POST /v1/handler/import":       admins,
 
 	"POST /v1/invites":        admins,
 	"GET /v1/enrolments":      admins,
@@ -173,6 +178,8 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 	host.AddApp("docs", host.Project)
 	toApp := m.AppLink("docs", "--role", "drive")
 	grant := host.Grant("docs", "http")
+	var handlerHost api.HandlerToken
+	m.JSON(&handlerHost, "handler", "add-host", "laptop")
 	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return home.Dir(m.Home).Dial(ctx)
 	}}
@@ -184,8 +191,9 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 		"approve-token": m.Script("--scope", "sessions:approve"), "apps-token": m.Script("--scope", "apps,inbox,persons"),
 		"viewer": local.Enter(view, ""), "driver": local.Enter(drive, ""),
 		"funnel-viewer": funnel.Enter(view, ""), "funnel-driver": funnel.Enter(drive, ""),
-		"grant":     holding(local, grant.Token),
-		"app-guest": local.Enter(toApp, ""), "funnel-app-guest": funnel.Enter(toApp, ""),
+		"handler-host": holding(local, handlerHost.Token),
+		"grant":        holding(local, grant.Token),
+		"app-guest":    local.Enter(toApp, ""), "funnel-app-guest": funnel.Enter(toApp, ""),
 		"funnel-nobody": funnel, "funnel-owner": holding(funnel, owner.Token), "funnel-host": holding(funnel, admin.HostToken()),
 		"funnel-token":         holding(funnel, m.Script().Token),
 		"funnel-private-guest": holding(funnel, local.Enter(m.Link(session, "--private"), "").Token),

@@ -15,6 +15,7 @@ import (
 func (r *Relay) revoked(credentials []api.Credential) {
 	if slices.ContainsFunc(credentials, func(c api.Credential) bool { return c.Kind == api.Desktop }) {
 		r.forgetRemovedHosts()
+		r.mailbox.Sweep()
 	}
 	r.held.Sweep()
 	r.inbox.Sweep()

@@ -23,6 +23,7 @@ import (
 	"github.com/tailgate-dev/tailgate/relay/internal/apps"
 	"github.com/tailgate-dev/tailgate/relay/internal/directory"
 	"github.com/tailgate-dev/tailgate/relay/internal/held"
+	"github.com/tailgate-dev/tailgate/relay/internal/mailbox"
 	"github.com/tailgate-dev/tailgate/relay/internal/origin"
 )
 
@@ -40,6 +41,8 @@ type Config struct {
 	PushSubject string
 	// PushAllow names the origins of push services that need not be public.
 	PushAllow []string
+	// HandlerClient, if set, is the folder of the phone client that Mailbox serves.
+	HandlerClient string
 }
 
 // Relay serves the HTTP API and the web app.
@@ -52,6 +55,7 @@ type Relay struct {
 	apps      *apps.Register
 	origins   *origin.Server
 	inbox     *push.Inbox
+	mailbox   *mailbox.Gateway
 	desktops  desktops
 	mux       *http.ServeMux
 	errands   sync.WaitGroup // each ends when its desktop disconnects
@@ -89,6 +93,13 @@ func Open(cfg Config) (*Relay, error) {
 		r.directory.Close()
 		return nil, errors.Join(err, db.Close())
 	}
+	if err = r.openMailbox(); err != nil {
+		r.inbox.Close()
+		r.held.Close()
+		r.authority.Close()
+		r.directory.Close()
+		return nil, errors.Join(err, db.Close())
+	}
 	r.origins = origin.New(origin.Config{
 		Apps: r.apps, Authority: r.authority, Held: r.held, Addresses: cfg.Addresses, Online: r.desktops.has, Connect: r.connectApp, Log: cfg.Log,
 	})
@@ -103,6 +114,7 @@ func Open(cfg Config) (*Relay, error) {
 func (r *Relay) Close() error {
 	r.errands.Wait()
 	r.origins.Close()
+	r.mailbox.Close()
 	r.inbox.Close()
 	r.held.Close()
 	r.directory.Close()
@@ -123,7 +135,7 @@ func (r *Relay) Dependants() []api.Credential {
 func (r *Relay) routes() []httpx.Route {
 	readers, senders := api.Holding(api.SessionsRead), api.Holding(api.SessionsDrive, api.Apps)
 	desktops := func(c api.Caller) bool { return c.Kind == api.Desktop }
-	return slices.Concat(r.authority.Routes(), r.appRoutes(), r.grantRoutes(), r.inbox.Routes(), []httpx.Route{
+	return slices.Concat(r.authority.Routes(), r.appRoutes(), r.grantRoutes(), r.inbox.Routes(), r.mailbox.Routes(), []httpx.Route{
 		{Pattern: "GET /v1/health", Allow: api.Anyone, Handle: serveHealth},
 		{Pattern: "GET /v1/hosts", Allow: readers, Handle: list(r, "hosts", func(d api.Directory) []api.Host { return d.Hosts })},
 		{Pattern: "GET /v1/agents", Allow: readers, Handle: list(r, "agents", func(d api.Directory) []api.Agent { return d.Agents })},

@@ -58,6 +58,7 @@ func (a *app) serve(cmd *cobra.Command, opts daemon.Options) error {
 // serveFlags are the flags that say where to serve. Each has a key in the config.
 type serveFlags struct {
 	listen, publicURL, appDomain string
+	handlerListen, handlerClient string
 	tailnet                      config.Tailnet
 	verbose                      bool
 }
@@ -72,6 +73,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.tailnet.ControlURL, "control-url", "", "the `URL` of a self-hosted control server")
 	flags.StringVar(&f.tailnet.TLSCert, "tls-cert", "", "a PEM `file` with a certificate for the tailnet name")
 	flags.StringVar(&f.tailnet.TLSKey, "tls-key", "", "a PEM `file` with its key")
+	flags.StringVar(&f.handlerListen, "handler-listen", "", "stand in for Handler's gateway at this `address`, and at its port on the tailnet")
+	flags.StringVar(&f.handlerClient, "handler-client", "", "serve Handler's built phone client there, from this `folder`")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log details, Tailscale's included")
 }
 
@@ -80,7 +83,7 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	if err != nil {
 		return daemon.Options{}, err
 	}
-	for _, path := range []*string{&f.tailnet.TLSCert, &f.tailnet.TLSKey} {
+	for _, path := range []*string{&f.tailnet.TLSCert, &f.tailnet.TLSKey, &f.handlerClient} {
 		if *path == "" {
 			continue
 		}
@@ -89,13 +92,15 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 		}
 	}
 	for name, setting := range map[string][2]*string{
-		"listen":      {&cfg.Listen, &f.listen},
-		"public-url":  {&cfg.PublicURL, &f.publicURL},
-		"app-domain":  {&cfg.AppDomain, &f.appDomain},
-		"hostname":    {&cfg.Tailnet.Hostname, &f.tailnet.Hostname},
-		"control-url": {&cfg.Tailnet.ControlURL, &f.tailnet.ControlURL},
-		"tls-cert":    {&cfg.Tailnet.TLSCert, &f.tailnet.TLSCert},
-		"tls-key":     {&cfg.Tailnet.TLSKey, &f.tailnet.TLSKey},
+		"listen":         {&cfg.Listen, &f.listen},
+		"public-url":     {&cfg.PublicURL, &f.publicURL},
+		"app-domain":     {&cfg.AppDomain, &f.appDomain},
+		"handler-listen": {&cfg.HandlerListen, &f.handlerListen},
+		"handler-client": {&cfg.HandlerClient, &f.handlerClient},
+		"hostname":       {&cfg.Tailnet.Hostname, &f.tailnet.Hostname},
+		"control-url":    {&cfg.Tailnet.ControlURL, &f.tailnet.ControlURL},
+		"tls-cert":       {&cfg.Tailnet.TLSCert, &f.tailnet.TLSCert},
+		"tls-key":        {&cfg.Tailnet.TLSKey, &f.tailnet.TLSKey},
 	} {
 		if flags.Changed(name) {
 			*setting[0] = *setting[1]
@@ -111,6 +116,9 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	}
 	if f.tailnet.Funnel && !cfg.Tailnet.Enabled {
 		return daemon.Options{}, errors.New("--funnel needs the tailnet; add --tailnet")
+	}
+	if cfg.HandlerListen = strings.TrimSpace(cfg.HandlerListen); f.handlerClient != "" && cfg.HandlerListen == "" {
+		return daemon.Options{}, errors.New("--handler-client needs the gateway; add --handler-listen 7431")
 	}
 	return daemon.Options{Home: dir, Config: cfg, AuthKey: key, Log: screen.NewLog(os.Stderr, f.verbose)}, nil
 }

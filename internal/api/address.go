@@ -36,6 +36,7 @@ type Addresses struct {
 	ControlURL, Pin string
 	// AppDomain is a base URL, each of whose subdomains is the origin of the app of that name.
 	AppDomain string
+	Handler   HandlerGateway
 }
 
 // Proxied reports whether other computers can come through a proxy, which looks like this one.

@@ -36,6 +36,7 @@ const (
 	ActionStopped  Action = "stopped"
 	ActionStarted  Action = "started"
 	ActionTyped    Action = "typed"
+	ActionImported Action = "imported"
 	ActionMoved    Action = "moved"
 )
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 )
 
@@ -18,6 +19,16 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string { return p.Detail }
+
+// SetHeaders sets those that go with the problem's status.
+func (p *Problem) SetHeaders(header http.Header) {
+	if p.Status == http.StatusUnauthorized {
+		header.Set("WWW-Authenticate", "Bearer")
+	}
+	if p.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int(p.RetryAfter/time.Second)+1))
+	}
+}
 
 // Code is the stable name of a kind of problem.
 type Code string

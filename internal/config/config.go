@@ -34,6 +34,9 @@ type Config struct {
 	Drivers   Drivers            `toml:"drivers,omitempty"`
 	Agents    map[string]Agent   `toml:"agents,omitempty"`
 	Projects  map[string]Project `toml:"projects,omitempty"`
+	// HandlerListen is where to stand in for Handler's gateway, and HandlerClient the folder of its phone client.
+	HandlerListen string `toml:"handler_listen,omitempty"`
+	HandlerClient string `toml:"handler_client,omitempty"`
 	// RemoteShell lets those who may approve start a shell in a project.
 	RemoteShell bool  `toml:"remote_shell,omitempty"`
 	Hooks       Hooks `toml:"hooks,omitempty"`
@@ -114,10 +117,10 @@ func parse(dir home.Dir, doc []byte) (Config, error) {
 }
 
 func (c *Config) normalize(dir home.Dir) (err error) {
-	for _, value := range []*string{&c.Name, &c.Listen, &c.PublicURL, &c.Tailnet.Hostname, &c.Tailnet.ControlURL} {
+	for _, value := range []*string{&c.Name, &c.Listen, &c.HandlerListen, &c.PublicURL, &c.Tailnet.Hostname, &c.Tailnet.ControlURL} {
 		*value = strings.TrimSpace(*value)
 	}
-	for _, path := range []*string{&c.Tailnet.TLSCert, &c.Tailnet.TLSKey} {
+	for _, path := range []*string{&c.Tailnet.TLSCert, &c.Tailnet.TLSKey, &c.HandlerClient} {
 		if *path = strings.TrimSpace(*path); *path == "" {
 			continue
 		}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -62,12 +61,7 @@ func Handler(log *slog.Logger, handle func(http.ResponseWriter, *http.Request) e
 
 // WriteProblem sends problem as the response.
 func WriteProblem(w http.ResponseWriter, problem *api.Problem) {
-	if problem.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	if problem.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(problem.RetryAfter/time.Second)+1))
-	}
+	problem.SetHeaders(w.Header())
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem) // a client that left needs no answer

@@ -54,7 +54,9 @@ func (g *Gateway) listHosts(api.Caller, struct{}) (map[string][]api.HandlerHost,
 			ID: h.id, Name: h.name, Devices: len(h.devices), Queued: len(h.waiting(now)), CreatedAt: h.createdAt, LastSeen: h.lastSeen(now).UTC(),
 		})
 	}
-	slices.SortFunc(hosts, func(a, b api.HandlerHost) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(hosts, func(a, b api.HandlerHost) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
 	return map[string][]api.HandlerHost{"hosts": hosts}, nil
 }
 

@@ -189,4 +189,6 @@ func sealed(n, size int) string {
 
 func to(device, envelope string) string { return `{"dev":"` + device + `",` + envelope[1:] }
 
-func listOf(envelopes ...string) string { return `{"envelopes":[` + strings.Join(envelopes, ",") + `]}` }
+func listOf(envelopes ...string) string {
+	return `{"envelopes":[` + strings.Join(envelopes, ",") + `]}`
+}

@@ -50,6 +50,7 @@ type Daemon struct {
 	uplink        *uplink
 	desktop       *share.Desktop // nil under RelayOnly
 	funnel        funnel
+	handler       *handlerDoor // nil without --handler-listen
 
 	ctx     context.Context // of everything that serves
 	fail    context.CancelCauseFunc
@@ -108,16 +109,19 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	if d.appDomain, err = parseAppDomain(d.opts.Config.AppDomain); err != nil {
 		return nil, err
 	}
-	local, err := listen(d.ctx, d.opts.Config.Listen)
+	local, err := listen(d.ctx, d.opts.Config.Listen, "--listen", DefaultListen)
 	if err != nil {
 		return nil, err
 	}
 	d.local = baseURL(local.Addr())
 	d.closeLater(local)
+	if err := d.listenForHandler(); err != nil {
+		return nil, err
+	}
 
 	d.relay, err = relay.Open(relay.Config{
 		Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log,
-		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow,
+		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow, HandlerClient: d.opts.Config.HandlerClient,
 	})
 	if err != nil {
 		return nil, err
@@ -132,6 +136,9 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 		return nil, err
 	}
 	d.serve(local, d.relay.Handler(localSource))
+	if d.handler != nil {
+		d.serve(d.handler, d.relay.Mailbox(localSource))
+	}
 	d.serving.Go(d.relay.ServeApps(d.ctx, api.DoorLocal, d.listenForApp, localSource))
 	return d.relay.Handler(socketSource), nil
 }

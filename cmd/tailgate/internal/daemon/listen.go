@@ -20,8 +20,8 @@ const DefaultListen = "127.0.0.1:7420"
 
 // listen takes a port with no host to mean loopback: opening up to the
 // network has to be spelt out, as 0.0.0.0.
-func listen(ctx context.Context, address string) (net.Listener, error) {
-	address = cmp.Or(strings.TrimSpace(address), DefaultListen)
+func listen(ctx context.Context, address, flag, usual string) (net.Listener, error) {
+	address = cmp.Or(strings.TrimSpace(address), usual)
 	if !strings.Contains(address, ":") {
 		address = ":" + address
 	}
@@ -31,9 +31,9 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	ln, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use by another program; stop that, or choose another port with --listen (127.0.0.1:0 picks a free one)", address)
+		return nil, fmt.Errorf("%s is already in use by another program; stop that, or choose another port with %s (127.0.0.1:0 picks a free one)", address, flag)
 	case err != nil:
-		return nil, fmt.Errorf("%w; give --listen an address of this computer, such as %s", err, DefaultListen)
+		return nil, fmt.Errorf("%w; give %s an address of this computer, such as %s", err, flag, usual)
 	}
 	return ln, nil
 }

@@ -36,6 +36,7 @@ type Status struct {
 	Tailnet  *tailnet.Status `json:"tailnet,omitempty"`
 	Funnel   *FunnelStatus   `json:"funnel,omitempty"`
 	Relay    *RelayStatus    `json:"relay,omitempty"` // on a joined desktop
+	Handler  *HandlerStatus  `json:"handler,omitempty"`
 	// KeepAwake is the setting, which the system may not honour.
 	KeepAwake config.KeepAwake `json:"keep_awake,omitempty"`
 }
@@ -59,6 +60,9 @@ func (d *Daemon) Status() Status {
 		status.URL, status.PublicURL = addresses.Local, addresses.Public
 		if !addresses.TailnetUnsure {
 			status.TailnetURL = addresses.Tailnet
+		}
+		if d.handler != nil {
+			status.Handler = &HandlerStatus{addresses.Handler, d.opts.Config.HandlerClient}
 		}
 		if node != nil {
 			status.Funnel = new(d.adjustFunnel(node, nil))

@@ -48,6 +48,9 @@ func (d *Daemon) JoinTailnet() error {
 	d.mu.Unlock()
 	d.serve(ln, d.relay.Handler(tailnetSource(node)))
 	d.serving.Go(d.relay.ServeApps(d.ctx, api.DoorTailnet, node.ListenHTTPS, tailnetSource(node)))
+	if err := d.serveHandlerOnTailnet(node); err != nil {
+		return err
+	}
 	return d.remember(settings)
 }
 
@@ -90,7 +93,7 @@ func (d *Daemon) currentNode() *tailnet.Node {
 // addresses keeps the tailnet's while the control server is merely silent:
 // nodes that know each other go on talking without it.
 func (d *Daemon) addresses() api.Addresses {
-	addresses := api.Addresses{Local: d.local, Public: d.public, AppDomain: d.appDomain}
+	addresses := api.Addresses{Local: d.local, Public: d.public, AppDomain: d.appDomain, Handler: d.handler.addresses("")}
 	node := d.currentNode()
 	if node == nil {
 		return addresses
@@ -101,6 +104,7 @@ func (d *Daemon) addresses() api.Addresses {
 		return addresses
 	}
 	addresses.Tailnet, addresses.Funnel = "https://"+strings.ToLower(status.Name), d.funnel.open.Load()
+	addresses.Handler = d.handler.addresses(addresses.Tailnet)
 	addresses.TailnetUnsure = status.Step != tailnet.StepReady
 	if addresses.ControlURL = d.opts.Config.Tailnet.ControlURL; d.opts.Config.Tailnet.TLSCert != "" {
 		addresses.Pin = member.PinOf(cert)

@@ -31,6 +31,8 @@ func describe(c api.Credential) string {
 		return fmt.Sprintf("the desktop %q (%s)", c.Name, c.HostID)
 	case api.Token:
 		return fmt.Sprintf("the token %q (%s)", c.Name, c.ID)
+	case api.HandlerHostKind:
+		return fmt.Sprintf("the Handler host %q (%s), with its devices", c.Name, c.ID)
 	case api.Guest:
 		return fmt.Sprintf("the guest link %s", c.ID)
 	case api.Grant:

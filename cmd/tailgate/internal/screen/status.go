@@ -55,6 +55,9 @@ func (s *Screen) summary(status daemon.Status) {
 	if status.PublicURL != "" {
 		s.field(plain, "Public", status.PublicURL)
 	}
+	if gateway := status.Handler; gateway != nil {
+		s.field(plain, "Handler", "its gateway is at "+strings.TrimSuffix(gateway.URL+" and "+gateway.TailnetURL, " and "))
+	}
 	if status.HostID == "" {
 		s.field(plain, "Desktops", "`tailgate invite` brings one in; `tailgate host list` shows them")
 		return
