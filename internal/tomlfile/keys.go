@@ -59,6 +59,7 @@ func describe(root reflect.Type, bad *toml.DecodeError) string {
 	}
 	want := map[reflect.Kind]string{
 		reflect.String: "a string in quotes",
+		reflect.Int:    "a whole number, with no quotes",
 		reflect.Bool:   "true or false",
 		reflect.Slice:  `a list, such as ["one", "two"]`,
 		reflect.Map:    "a table",
@@ -66,6 +67,11 @@ func describe(root reflect.Type, bad *toml.DecodeError) string {
 	}
 	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct {
 		want[reflect.Slice] = "a list of tables, each in { }"
+		for field := range t.Elem().Fields() { // the parser's key stops short of a table in a list
+			if strings.Contains(message, t.Elem().Name()+"."+field.Name+" ") {
+				return fmt.Sprintf("%q must be %s", keyOf(field), want[field.Type.Kind()])
+			}
+		}
 	}
 	return fmt.Sprintf("%q must be %s", strings.Join(bad.Key(), "."), want[t.Kind()])
 }

@@ -30,6 +30,8 @@ type Agent struct {
 
 	events      []event
 	defaultWait time.Duration
+	// partingTimeout, if set, is the most that it allows when a turn is interrupted or a session ends.
+	partingTimeout time.Duration
 	// failsOpen means that it has no dialog behind the hook, and goes ahead unless blocked.
 	failsOpen   bool
 	hidesDialog bool
@@ -65,10 +67,10 @@ var (
 		{
 			Name: "codex", folderVariable: "CODEX_HOME", folder: ".codex", file: "hooks.json",
 			events:      slices.Concat(claudeStyle, []event{{"Interrupt", wire.HookAbandoned}}),
-			defaultWait: longestTimeout - lastWord, speaksACP: true, hidesDialog: true,
+			defaultWait: longestTimeout - lastWord, speaksACP: true, hidesDialog: true, partingTimeout: 3 * time.Second,
 			Advice: []string{
 				"Codex runs new hooks once you have trusted them, under /hooks.",
-				"Its own dialog shows only after the hook. Under the alias, any key at the desk brings it up.",
+				"Its own dialog shows only after the hook. Under the alias, and with --no-daemon, any key at the desk brings it up.",
 			},
 		},
 		{
@@ -83,7 +85,7 @@ var (
 			},
 			defaultWait: time.Minute - lastWord, failsOpen: true,
 			Advice: []string{
-				"Every call now needs your yes in Tailgate, and is blocked while Tailgate is down. To ask about fewer, narrow the matcher of PreToolUse.",
+				"Every call now needs your yes in Tailgate, and is blocked while Tailgate is down. To ask about fewer, give its PreToolUse a matcher.",
 				"turnloop still asks at the desk afterwards, unless its own permissions allow the call.",
 				"Its subagents run with no hooks, and a project's hooks.PreToolUse hides this one.",
 			},

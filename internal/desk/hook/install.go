@@ -54,6 +54,9 @@ type group struct {
 
 func (a Agent) handlerFor(e event, l Launch) handler {
 	h := handler{Type: "command", Command: l.String() + " hook " + a.Name, Timeout: int(longestTimeout.Seconds())}
+	if a.partingTimeout > 0 && (e.means == wire.HookAbandoned || e.means == wire.HookClosed) {
+		h.Timeout = int(a.partingTimeout.Seconds()) // more would earn a warning at each start
+	}
 	if a.failsOpen && e.means == wire.HookAsking {
 		h.Command += fmt.Sprintf(" --wait %v || exit 2", longestTimeout-lastWord) // blocks even when the program is gone
 	}
@@ -98,8 +101,7 @@ func (a Agent) Install(path string, l Launch) (changed bool, err error) {
 				}
 			}
 			if !found {
-				groups.Elements = append(groups.Elements, s.render(group{[]handler{wanted}}, 3))
-				groups.AfterExtra = s.margin(2)
+				s.add(groups, group{[]handler{wanted}}, 3)
 			}
 		}
 		return nil

@@ -34,7 +34,7 @@ func TestInstallKeepsEverythingElse(t *testing.T) {
 	"a": "<\u00e9>"
 }
 `
-	for _, before := range []string{"{}\n", own, byteOrderMark + strings.ReplaceAll(own, "\n", "\r\n")} {
+	for _, before := range []string{"{}\n", own, strings.Join(strings.Fields(own), " "), byteOrderMark + strings.ReplaceAll(own, "\n", "\r\n")} {
 		for _, a := range agents {
 			path, read := settingsFile(t, before)
 			for i, l := range []Launch{{Program: "/old/tailgate"}, launch, launch} {

@@ -130,13 +130,22 @@ func member[T hujson.Object | hujson.Array](s settings, parent *hujson.Object, n
 		}
 		return found, nil
 	}
+	if len(parent.Members) == 0 {
+		parent.AfterExtra = s.margin(depth - 1)
+	}
 	added := new(T)
 	parent.Members = append(parent.Members, hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: s.margin(depth), Value: hujson.String(name)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: any(added).(hujson.ValueTrimmed)},
 	})
-	parent.AfterExtra = s.margin(depth - 1)
 	return added, nil
+}
+
+func (s settings) add(array *hujson.Array, v any, depth int) {
+	if len(array.Elements) == 0 {
+		array.AfterExtra = s.margin(depth - 1)
+	}
+	array.Elements = append(array.Elements, s.render(v, depth))
 }
 
 func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }

@@ -28,12 +28,15 @@ func BenchmarkHook(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var took []time.Duration
+			var cpu time.Duration
 			for b.Loop() {
 				cmd, began := c.command(), time.Now()
 				must(b, cmd.Run())
 				took = append(took, time.Since(began))
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
 			slices.Sort(took)
+			b.ReportMetric(cpu.Seconds()*1000/float64(len(took)), "cpu-ms")
 			b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 			b.ReportMetric(took[len(took)*95/100].Seconds()*1000, "p95-ms")
 		})

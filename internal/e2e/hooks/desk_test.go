@@ -125,6 +125,20 @@ func TestAgentsAtTheDesk(t *testing.T) {
 		}
 	})
 
+	t.Run("an empty session goes with its agent", func(t *testing.T) {
+		a := deskAgent{t, m, "claude", "empty"}
+		a.tell("SessionStart", nil)
+		s, _ := open(owner, m, "shop")
+		a.tell("SessionEnd", nil)
+		s.Refused(wire.NotFound, "session.info", rig.Params{"session_id": s.ID})
+	})
+
+	run("claude", "fails", func(t *testing.T, a deskAgent, s rig.Session) {
+		a.tell("PostToolUseFailure", bash("false", "tool_use_id", "1", "error", "Exit code 1"))
+		a.tell("StopFailure", fields{"error": "rate_limit"})
+		wantTranscript(t, s, "user: "+a.conversation, "tool: false = failed Exit code 1", "system: rate_limit")
+	})
+
 	run("turnloop", "is blocked unless told yes", func(t *testing.T, a deskAgent, s rig.Session) {
 		read := fields{"tool_name": "Read", "tool_input": fields{"file_path": "a", "limit": nil}}
 		allowed, first := a.start("PreToolUse", read), s.Asked()

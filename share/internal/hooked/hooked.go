@@ -123,7 +123,7 @@ func (d *Desk) look() {
 
 func (d *Desk) leaveLocked(v *visit) error {
 	v.endTurn()
-	if err := v.mirror.Leave(); err != nil && !v.mirror.Deleted() {
+	if err := v.mirror.Leave(); err != nil {
 		return err
 	}
 	delete(d.visits, v.key)

@@ -24,8 +24,6 @@ func (s *Session) Continue(caller api.Caller) (wire.Info, error) {
 			return wire.SessionBusy.Errorf("%s still has this conversation open at the desk. Exit it there first.", c.Agent)
 		case refusal != nil:
 			return refusal
-		case c.queue.Generation == 0:
-			c.Conversation = "" // no agent can load one in which nothing was said
 		}
 		c.endMirrored(agent.ErrInterrupted)
 		c.Kind, c.Agent, c.Project, c.Cwd, c.durable = api.AgentSession, spec.Agent, spec.Project, spec.Cwd, true

@@ -76,16 +76,23 @@ func (m Mirror) Attend(terminal string) error {
 	return err
 }
 
-// Leave says that the agent has exited.
+// Leave says that the agent has exited. A session in which nothing was said goes with it.
 func (m Mirror) Leave() error {
-	return m.commit(func(c *change) error {
-		if c.Kind == api.HookedSession {
-			c.endMirrored(agent.ErrInterrupted)
-			c.desk.attended = false
-			c.emit(wire.SessionInfo, c.info())
-		}
+	err := m.commit(func(c *change) error {
+		c.endMirrored(agent.ErrInterrupted)
+		c.desk.attended, c.deleted = false, c.MessageCount == 0
+		c.emit(wire.SessionInfo, c.info())
 		return nil
 	})
+	if !m.Deleted() {
+		return err
+	}
+	all := m.s.m
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.sessions, m.s.id)
+	all.changed.Mark(m.s.id)
+	return nil
 }
 
 // Typed notes that somebody typed at the desk, which holds back the session's pushes.
