@@ -30,7 +30,7 @@ func (a *app) accountList() *cobra.Command {
 		Use:   "list",
 		Short: "List the accounts, Handler's included",
 		Args:  exactly(0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			accounts, unread := account.List(a.home)
 			rows := []accountRow{}
 			for _, one := range accounts {
