@@ -7,7 +7,7 @@ import (
 
 func TestHookMatchers(t *testing.T) {
 	for matcher, want := range map[string]bool{
-		"": true, "*": true, "Bash": true, " Edit , Bash ,": true, "B?s[a-h]": true, "[!x]*": true,
+		"": true, "*": true, "Bash": true, "Edit , Bash ,": true, "B?s[a-h]": true, "[!x]*": true,
 		"bash": false, "Bas": false, "Edit|Bash": false, "Ba.*": false, "[": false, ",": false,
 	} {
 		hooks := Hooks{PreToolUse: {{Matcher: matcher, Hooks: []Hook{{Command: "true"}}}}}

@@ -25,7 +25,7 @@ const (
 	maxInput     = 16 << 20
 	inputTimeout = 5 * time.Second
 	// reportTimeout is the longest that a stalled Tailgate holds up an agent.
-	reportTimeout = 2 * time.Second
+	reportTimeout = 4 * time.Second
 	// maxReason is far less than a pipe holds: turnloop reads standard error last.
 	maxReason = 1000
 )

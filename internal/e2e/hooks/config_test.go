@@ -35,17 +35,18 @@ func recorded(m *rig.Machine, s rig.Session) []string {
 
 func TestHooksOfTheConfigSeeAndAnswer(t *testing.T) {
 	t.Parallel()
-	toml := refuseRemoval + `
+	var toml strings.Builder
+	toml.WriteString(refuseRemoval + `
 [[hooks.pretooluse]]
 matcher = "Write"
 hooks = [{ command = '''echo '{"decision":"BLOCK","reason":"no files"}'; exit 1''' }, { command = "touch unreached" }]
 [[hooks.UserPromptSubmit]]
 hooks = [{ command = '''grep -q context && echo '{"additionalContext":"say: Added."}'; true''' }]
-`
+`)
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"} {
-		toml += "[[hooks." + event + "]]\nhooks = [{ type = 'command', command = '''{ cat; echo; } >>events; echo '{\"decision\":\"approve\"}' ''' }]\n"
+		toml.WriteString("[[hooks." + event + "]]\nhooks = [{ type = 'command', command = '''{ cat; echo; } >>events; echo '{\"decision\":\"approve\"}' ''' }]\n")
 	}
-	m, s := startWithHooks(t, toml)
+	m, s := startWithHooks(t, toml.String())
 	s.Turn("run: echo hi", "once") // a hook's approval is no answer
 	s.Turn("run: echo no", "deny")
 	m.Run("session", "stop", s.ID)

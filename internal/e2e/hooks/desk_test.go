@@ -218,7 +218,7 @@ func TestTailgateComesAndGoes(t *testing.T) {
 
 	// An agent that runs its hook through a shell, and is then killed.
 	mortal := exec.Command("awk", `BEGIN { system("printf %s \"$PAYLOAD\" | \"$TAILGATE\" hook codex; true"); getline }`)
-	mortal.Env = append(m.Env, "TAILGATE="+m.Binary, "PAYLOAD="+deskAgent{t, m, "codex", "dies"}.payload("UserPromptSubmit", fields{"prompt": "dies"}))
+	mortal.Env = append(slices.Clip(m.Env), "TAILGATE="+m.Binary, "PAYLOAD="+deskAgent{t, m, "codex", "dies"}.payload("UserPromptSubmit", fields{"prompt": "dies"}))
 	life, err := mortal.StdinPipe()
 	must(t, err)
 	must(t, mortal.Start())

@@ -95,7 +95,9 @@ export function Conversation({ open, gone, readOnly, awaitingOwner, mark = "", c
         <div class="dock column">
           {children}
           {atDesk && state && <AtDesk session={session} state={state} />}
-          {!readOnly && !atDesk && <Writer session={session} state={state} agent={agent} draft={draft} onSend={submit} />}
+          {!readOnly && !atDesk && (
+            <Writer session={session} state={state} agent={agent} draft={draft} onSend={submit} />
+          )}
         </div>
       )}
       {state && editing && (

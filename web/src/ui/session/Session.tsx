@@ -52,7 +52,9 @@ export function Session({ id }: { id: string }) {
         {!request && state?.settled && <Receipt key={state.settled.prompt_id} settled={state.settled} />}
         {cutOff && <CutOff key={cutOff.admission_id} session={session} prompt={cutOff} />}
         {state?.sign_in_for && <SignIn key={state.sign_in_for} session={session} state={state} />}
-        {state && !request && !cutOff && !state.sign_in_for && state.kind !== "desk" && <Dials session={session} state={state} />}
+        {state && !request && !cutOff && !state.sign_in_for && state.kind !== "desk" && (
+          <Dials session={session} state={state} />
+        )}
       </Conversation>
     </>
   );
