@@ -1,0 +1,2 @@
+// Package handler tests the real binary as a stand-in for Handler's gateway.
+package handler
