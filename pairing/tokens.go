@@ -17,7 +17,7 @@ const (
 
 // defaultScopes are those of the owner's devices, and of a token that names none.
 func defaultScopes() []api.Scope {
-	return slices.DeleteFunc(api.AllScopes(), func(s api.Scope) bool { return s == api.Persons })
+	return []api.Scope{api.SessionsRead, api.SessionsDrive, api.SessionsApprove, api.Apps, api.Inbox}
 }
 
 func (a *Authority) issueToken(issuer api.Caller, req api.TokenRequest) (api.IssuedToken, error) {

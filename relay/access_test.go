@@ -30,7 +30,8 @@ const (
 	inboxes   = "owner friend partner apps-token "
 	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
 	known     = readers + appUsers + "other-host "
-	offFunnel = managers + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest grant handler-host nobody revoked "
+	monitors  = "metrics-token debug-token "
+	offFunnel = managers + monitors + "friend partner host other-host read-token drive-token approve-token apps-token viewer driver app-guest grant handler-host nobody revoked "
 	everyone  = offFunnel + "funnel-viewer funnel-driver funnel-app-guest funnel-nobody funnel-owner funnel-host funnel-token funnel-private-guest"
 )
 
@@ -42,7 +43,10 @@ var routeAccess = map[string]string{
 	"POST /v1/pair":  offFunnel,
 	"POST /v1/token": offFunnel,
 	"POST /v1/join":  offFunnel,
-	"GET /v1/me":     known,
+	"GET /v1/me":     known + monitors,
+
+	"GET /metrics":                  "desk metrics-token",
+	"GET /debug/pprof/{profile...}": "desk debug-token",
 
 	"GET /v1/hosts":             readers + "other-host",
 	"GET /v1/agents":            readers + "other-host",
@@ -189,6 +193,7 @@ func callers(t *testing.T) (all map[string]rig.Client, hostID string) {
 		"host": holding(local, host.HostToken()), "other-host": holding(local, other.HostToken()), "admin-host": holding(local, admin.HostToken()),
 		"read-token": m.Script("--scope", "sessions:read"), "drive-token": m.Script("--scope", "sessions:drive"),
 		"approve-token": m.Script("--scope", "sessions:approve"), "apps-token": m.Script("--scope", "apps,inbox,persons"),
+		"metrics-token": m.Script("--scope", "metrics"), "debug-token": m.Script("--scope", "debug"),
 		"viewer": local.Enter(view, ""), "driver": local.Enter(drive, ""),
 		"funnel-viewer": funnel.Enter(view, ""), "funnel-driver": funnel.Enter(drive, ""),
 		"handler-host": holding(local, handlerHost.Token),
@@ -212,7 +217,7 @@ func TestAccess(t *testing.T) {
 	}
 	checkTable(t, routeAccess, patterns, all, func(c rig.Client, pattern string) bool {
 		// A bad body or an unknown id is refused after the guard, and changes nothing.
-		route := strings.NewReplacer("{host}/", host+"/", "{host}", "none", "{id}", "none", "{name}", "none").Replace(pattern)
+		route := strings.NewReplacer("{host}/", host+"/", "{host}", "none", "{id}", "none", "{name}", "none", "{profile...}", "none").Replace(pattern)
 		resp, err := c.Send(t.Context(), route, "bad")
 		if err != nil {
 			t.Fatalf("%s: %v", route, err)

@@ -50,7 +50,7 @@ func (a *app) tokenCreate() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringSliceVar(&scopes, "scope", nil,
-		"`scopes` out of sessions:read, sessions:drive, sessions:approve, apps, inbox, persons (default: all but persons)")
+		"`scopes` out of sessions:read, sessions:drive, sessions:approve, apps, inbox, persons, metrics, debug (default: the first five)")
 	cmd.Flags().Var(&ttl, "ttl", "how long it lasts, such as 90m, 2h or 7d (default 30d)")
 	cmd.Flags().StringVar(&req.Name, "name", "", "what it is for")
 	return cmd

@@ -28,6 +28,9 @@ const (
 	Apps            Scope = "apps"
 	Inbox           Scope = "inbox"
 	Persons         Scope = "persons"
+	Metrics         Scope = "metrics"
+	// Debug reads profiles, which can hold pieces of what the process has seen.
+	Debug Scope = "debug"
 
 	// AppsDrive lets the guest of an app do more than read. Only a link has it.
 	AppsDrive Scope = "apps:drive"
@@ -37,7 +40,7 @@ const (
 
 // AllScopes returns every scope that a token can have.
 func AllScopes() []Scope {
-	return []Scope{SessionsRead, SessionsDrive, SessionsApprove, Apps, Inbox, Persons}
+	return []Scope{SessionsRead, SessionsDrive, SessionsApprove, Apps, Inbox, Persons, Metrics, Debug}
 }
 
 // Owner is the person that a credential belongs to unless another is named.

@@ -88,6 +88,13 @@ func (d *Directory) Host(id string) (api.Host, bool) {
 	return h.current(), true
 }
 
+// Hosts counts the desktops.
+func (d *Directory) Hosts() int {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return len(d.hosts)
+}
+
 func (h *host) current() api.Host {
 	current := h.Host
 	if current.Online {

@@ -50,6 +50,7 @@ type Daemon struct {
 	uplink        *uplink
 	desktop       *share.Desktop // nil under RelayOnly
 	funnel        funnel
+	metrics       http.Handler
 	handler       *handlerDoor // nil without --handler-listen
 
 	ctx     context.Context // of everything that serves
@@ -64,6 +65,7 @@ type Daemon struct {
 // Start takes the home and begins to serve. The caller must Close the Daemon.
 func Start(ctx context.Context, opts Options) (*Daemon, error) {
 	d := &Daemon{opts: opts}
+	d.metrics = d.metricsHandler()
 	d.ctx, d.fail = context.WithCancelCause(ctx)
 	if err := d.start(); err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -121,7 +123,9 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 
 	d.relay, err = relay.Open(relay.Config{
 		Dir: string(d.opts.Home), Addresses: d.addresses, Log: d.opts.Log,
-		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow, HandlerClient: d.opts.Config.HandlerClient,
+		PushSubject: d.opts.Config.Push.Subject, PushAllow: d.opts.Config.Push.Allow,
+		Metrics: d.metrics, Profiles: http.HandlerFunc(serveProfile),
+		HandlerClient: d.opts.Config.HandlerClient,
 	})
 	if err != nil {
 		return nil, err

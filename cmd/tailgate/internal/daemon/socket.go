@@ -91,6 +91,8 @@ func (d *Daemon) socketHandler(relay http.Handler) http.Handler {
 	mux.Handle("PUT "+FunnelPath, httpx.Handler(d.opts.Log, func(w http.ResponseWriter, r *http.Request) error {
 		return httpx.JSON(d.switchFunnel)(w, r, api.DeskCaller())
 	}))
+	mux.Handle("GET "+api.MetricsPath, d.metrics)
+	mux.HandleFunc("GET "+api.ProfilesPath, serveProfile)
 	if d.desktop != nil {
 		d.desktop.MountDesk(mux)
 	}
