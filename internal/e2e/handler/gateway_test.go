@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"net/url"
@@ -76,12 +77,12 @@ func TestGateway(t *testing.T) {
 	expect(host, 204, "DELETE /v1/host/queue/"+envelopeID(1), nil)
 	m.Kill()
 	files, _ := filepath.Glob(filepath.Join(m.Home, "relay.db*"))
-	stored := m.Output()
+	stored := []byte(m.Output())
 	for _, file := range files {
 		content, _ := os.ReadFile(file)
-		stored += string(content)
+		stored = append(stored, content...)
 	}
-	if id, secret, _ := strings.Cut(token.Token, "."); !strings.Contains(stored, id) || strings.Contains(stored, secret) {
+	if id, secret, _ := strings.Cut(token.Token, "."); !bytes.Contains(stored, []byte(id)) || bytes.Contains(stored, []byte(secret)) {
 		t.Error("the relay should keep a host's id, and never its secret")
 	}
 

@@ -55,6 +55,7 @@ func TestImport(t *testing.T) {
 		{with(secretHash, secretHash[1:]), "the tokenHash of " + deviceID(0)},
 		{with("secretHash", "secret"), "the secretHash of " + hostID(0)},
 		{with(hostID(1), hostID(7)), "which is not a host"},
+		{with("1700000000.25", "1700000000250"), "not in Unix seconds"},
 		{stateOf(501, 0), "more than 500 hosts"},
 		{stateOf(1, 501), "more than 500 devices"},
 	} {

@@ -16,8 +16,12 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
-// maxImported is how many hosts, devices and envelopes a relay imports in its life, since it remembers each.
-const maxImported = 100_000
+const (
+	// maxImported is how many hosts, devices and envelopes a relay imports in its life, since it remembers each.
+	maxImported = 100_000
+	// A time past maxSeconds is in another unit, and would make an expired envelope look new.
+	maxSeconds = 1e11
+)
 
 func (g *Gateway) serveImport(w http.ResponseWriter, r *http.Request, admin api.Caller) error {
 	body, err := httpx.ReadBytes(w, r, api.MaxHandlerImport)
@@ -45,6 +49,8 @@ func checkState(state api.HandlerState) error {
 			return fmt.Errorf("the host id %.40q in state.json is not h_ and 16 lower-case hex digits", id)
 		case !hexHash.MatchString(state.Hosts[id].SecretHash):
 			return fmt.Errorf("the secretHash of %s in state.json is not 64 lower-case hex digits", id)
+		case state.Hosts[id].At > maxSeconds:
+			return fmt.Errorf(`the "at" of %s in state.json is not in Unix seconds`, id)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(state.Devices)) {
@@ -60,8 +66,8 @@ func checkState(state api.HandlerState) error {
 	}
 	for _, host := range slices.Sorted(maps.Keys(state.Queue)) {
 		for _, q := range state.Queue[host] {
-			if (envelope{q.ID, q.Nonce, q.CT}).check() != nil || !deviceID.MatchString(q.Device) || q.At <= 0 {
-				return fmt.Errorf("the envelope %.70q in state.queue/%.40s lacks a well-formed id, nonce, ct, dev or at", q.ID, host)
+			if (envelope{q.ID, q.Nonce, q.CT}).check() != nil || !deviceID.MatchString(q.Device) || q.At <= 0 || q.At > maxSeconds {
+				return fmt.Errorf("the envelope %.70q in state.queue/%.40s lacks a well-formed id, nonce, ct, dev or at (in Unix seconds)", q.ID, host)
 			}
 		}
 	}
@@ -92,7 +98,7 @@ func (g *Gateway) importState(admin api.Caller, state api.HandlerState) (api.Han
 		g.cfg.Record(admin.Did(api.ActionIssued, h.id, g.hosts[h.id].summary()+", by import"))
 	}
 	if len(p.devices)+len(p.queue) > 0 {
-		g.cfg.Record(admin.Did(api.ActionImported, "", fmt.Sprintf("%d devices and %d envelopes of Handler's gateway", len(p.devices), len(p.queue))))
+		g.cfg.Record(admin.Did(api.ActionImported, "", fmt.Sprintf("Handler's devices (%d) and queued envelopes (%d)", len(p.devices), len(p.queue))))
 	}
 	return api.HandlerImport{Hosts: len(p.hosts), Devices: len(p.devices), Queued: len(p.queue), Known: p.known, Stale: p.stale}, nil
 }

@@ -15,9 +15,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 )
 
-const (
-	postUp, postDown, postQueue = "POST /v1/host/up", "POST /v1/device/down", "POST /v1/device/queue"
-)
+const postUp, postDown, postQueue = "POST /v1/host/up", "POST /v1/device/down", "POST /v1/device/queue"
 
 func TestEnvelopesGoBothWays(t *testing.T) {
 	scenario(t, func(f *fixture) {
