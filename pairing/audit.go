@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
@@ -21,7 +22,9 @@ const (
 	arrivalsBook = "arrivals"
 	refusalsBook = "refusals"
 
-	maxBook        = 10_000
+	maxBook = 10_000
+	// bookRetention ends the book of a desktop that has long been removed, or silent.
+	bookRetention  = 400 * day
 	maxAuditText   = 200
 	defaultEntries = 100
 )
@@ -70,6 +73,16 @@ func (l *auditLog) insertLocked(book string, n, keep int64, entry api.AuditEntry
 		sqlite.SQL(`DELETE FROM audit WHERE book = ? AND n <= ?`, book, n-keep))
 	if err != nil {
 		l.log.Error("could not write the audit log", "action", entry.Action, "err", err)
+	}
+}
+
+// dropSilentBooks keeps each one's last entry, whose number says what the desktop need not send again.
+func (l *auditLog) dropSilentBooks(now time.Time) {
+	err := l.db.Append(sqlite.SQL(`DELETE FROM audit WHERE rowid IN (
+		SELECT audit.rowid FROM audit JOIN (SELECT book, max(n) AS last FROM audit GROUP BY book HAVING max(at) < ?) USING (book)
+		WHERE n < last AND book NOT IN (?, ?, ?))`, now.Add(-bookRetention).UnixMilli(), changesBook, arrivalsBook, refusalsBook))
+	if err != nil {
+		l.log.Warn("could not trim the audit log", "err", err)
 	}
 }
 

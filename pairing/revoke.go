@@ -13,6 +13,7 @@ import (
 
 const (
 	sweepInterval = 500 * time.Millisecond
+	trimInterval  = 6 * time.Hour
 	// usedResolution is how exact a credential's last use is.
 	usedResolution = time.Minute
 	// deadRetention is how long a dead credential is remembered, so that its
@@ -138,10 +139,14 @@ func (a *Authority) Standing(id string) error {
 func (a *Authority) sweepUntil(ctx context.Context) {
 	tick := time.NewTicker(sweepInterval)
 	defer tick.Stop()
+	trim := time.NewTicker(trimInterval)
+	defer trim.Stop()
 	for {
 		select {
 		case <-tick.C:
 			a.sweep(sqlite.Now())
+		case <-trim.C:
+			a.audit.dropSilentBooks(sqlite.Now())
 		case <-ctx.Done():
 			return
 		}

@@ -124,6 +124,7 @@ func Open(cfg Config) (*Desktop, error) {
 	}
 	d.reloader.Go(func() { d.hooked.Watch(ctx) })
 	d.reloader.Go(func() { d.reloadUntil(ctx) })
+	d.reloader.Go(func() { d.trimUntil(ctx) })
 	return d, nil
 }
 

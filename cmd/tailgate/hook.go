@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -106,12 +104,8 @@ func (a *app) editHooks(agent hook.Agent, install bool) error {
 
 // hookLaunch says how to run this program from an agent, whose environment may be another.
 func hookLaunch() (launch hook.Launch, err error) {
-	if launch.Program, err = os.Executable(); err != nil {
-		return launch, fmt.Errorf("finding this program: %w", err)
-	}
-	// A package manager's link outlasts the version that it leads to.
-	if link, err := exec.LookPath("tailgate"); err == nil && filepath.IsAbs(link) && home.Resolve(link) == home.Resolve(launch.Program) {
-		launch.Program = link
+	if launch.Program, err = thisProgram(); err != nil {
+		return launch, err
 	}
 	if strings.TrimSpace(os.Getenv("TAILGATE_HOME")) == "" {
 		return launch, nil

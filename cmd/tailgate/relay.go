@@ -3,20 +3,13 @@ package main
 import "github.com/spf13/cobra"
 
 func (a *app) relay() *cobra.Command {
-	var flags serveFlags
+	s := &serving{app: a}
 	cmd := &cobra.Command{
 		Use:   "relay",
 		Short: "Run the relay alone, for desktops to join",
 		Args:  exactly(0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := flags.options(a.home, cmd.Flags())
-			if err != nil {
-				return err
-			}
-			opts.RelayOnly = true
-			return a.serve(cmd, opts)
-		},
+		RunE:  func(cmd *cobra.Command, _ []string) error { return s.run(cmd, true, nil) },
 	}
-	flags.register(cmd.Flags())
+	s.register(cmd)
 	return cmd
 }

@@ -3,15 +3,13 @@
 package main
 
 import (
-	"context"
 	"os"
 	"os/signal"
 	"syscall"
 )
 
-// catchSignals returns a context that ends when the process is told to stop,
-// so that it can take its agents with it.
-func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+// stopSignals returns those that tell the process to stop, and disarms those that should not.
+func stopSignals() []os.Signal {
 	// Neither a closed pipe, nor reading the terminal from the background, is a reason to stop serving.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signal.Ignore(syscall.SIGTTIN)
@@ -19,5 +17,5 @@ func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		stops = append(stops, syscall.SIGHUP)
 	}
-	return signal.NotifyContext(ctx, stops...)
+	return stops
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,51 +17,25 @@ import (
 )
 
 func (a *app) up() *cobra.Command {
-	var flags serveFlags
+	s := &serving{app: a}
 	cmd := &cobra.Command{
 		Use:   "up [DIR...]",
 		Short: "Run Tailgate, with each DIR as a project",
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
-		RunE: func(cmd *cobra.Command, dirs []string) error {
-			opts, err := flags.options(a.home, cmd.Flags())
-			if err != nil {
-				return err
-			}
-			opts.Projects = dirs
-			return a.serve(cmd, opts)
-		},
+		RunE: func(cmd *cobra.Command, dirs []string) error { return s.run(cmd, false, dirs) },
 	}
-	flags.register(cmd.Flags())
+	s.register(cmd)
 	return cmd
 }
 
-// serve runs a daemon until it is told to stop.
-func (a *app) serve(cmd *cobra.Command, opts daemon.Options) error {
-	ctx, stopCatching := catchSignals(cmd.Context())
-	defer stopCatching()
-	d, err := daemon.Start(ctx, opts)
-	if err != nil {
-		return err
-	}
-	if a.asJSON {
-		err = a.out.JSON(d.Status())
-	} else {
-		err = screen.Guide{Screen: a.out, Daemon: d, Desk: a.desk, Keys: a.out.Keys(os.Stdin)}.Run(d.Context())
-	}
-	if err == nil {
-		<-d.Context().Done()
-	}
-	return errors.Join(err, d.Close())
-}
-
-// serveFlags are the flags that say where to serve. Each has a key in the config.
+// serveFlags are the flags that say where to serve. Each has a key in the config, but those of the log.
 type serveFlags struct {
 	listen, publicURL, appDomain string
 	handlerListen, handlerClient string
 	tailnet                      config.Tailnet
-	verbose                      bool
+	log                          screen.LogOptions
 }
 
 func (f *serveFlags) register(flags *pflag.FlagSet) {
@@ -75,7 +50,9 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.tailnet.TLSKey, "tls-key", "", "a PEM `file` with its key")
 	flags.StringVar(&f.handlerListen, "handler-listen", "", "stand in for Handler's gateway at this `address`, and at its port on the tailnet")
 	flags.StringVar(&f.handlerClient, "handler-client", "", "serve Handler's built phone client there, from this `folder`")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log details, Tailscale's included")
+	flags.BoolVarP(&f.log.Verbose, "verbose", "v", false, "log details, Tailscale's included")
+	flags.Var(&f.log.Format, "log-format", "write the log as text or json")
+	flags.StringVar(&f.log.File, "log-file", "", "write the log to this `file`, which keeps to a size")
 }
 
 func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options, error) {
@@ -83,7 +60,7 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	if err != nil {
 		return daemon.Options{}, err
 	}
-	for _, path := range []*string{&f.tailnet.TLSCert, &f.tailnet.TLSKey, &f.handlerClient} {
+	for _, path := range []*string{&f.tailnet.TLSCert, &f.tailnet.TLSKey, &f.handlerClient, &f.log.File} {
 		if *path == "" {
 			continue
 		}
@@ -120,7 +97,22 @@ func (f *serveFlags) options(dir home.Dir, flags *pflag.FlagSet) (daemon.Options
 	if cfg.HandlerListen = strings.TrimSpace(cfg.HandlerListen); f.handlerClient != "" && cfg.HandlerListen == "" {
 		return daemon.Options{}, errors.New("--handler-client needs the gateway; add --handler-listen 7431")
 	}
-	return daemon.Options{Home: dir, Config: cfg, AuthKey: key, Log: screen.NewLog(os.Stderr, f.verbose)}, nil
+	return daemon.Options{Home: dir, Config: cfg, AuthKey: key, Flags: unremembered(flags, cfg.Tailnet.Enabled)}, nil
+}
+
+// unremembered returns the flags that were given, less those that the config remembers.
+func unremembered(flags *pflag.FlagSet, onTailnet bool) map[string]string {
+	remembered := []string{"tailnet", "funnel"}
+	if onTailnet {
+		remembered = append(remembered, "hostname", "control-url", "tls-cert", "tls-key")
+	}
+	given := map[string]string{}
+	flags.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(remembered, flag.Name) {
+			given[flag.Name] = flag.Value.String()
+		}
+	})
+	return given
 }
 
 func authKey() string {

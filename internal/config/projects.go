@@ -36,3 +36,13 @@ func (c *Config) AddProject(dir string) (string, error) {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
 }
+
+// AddProjects is AddProject for each of dirs.
+func (c *Config) AddProjects(dirs []string) error {
+	for _, dir := range dirs {
+		if _, err := c.AddProject(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}

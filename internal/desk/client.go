@@ -31,7 +31,7 @@ func (c Client) Call(ctx context.Context, method, path string, in, out any) erro
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	err := httpx.Call(ctx, &http.Transport{DisableKeepAlives: true, DialContext: c.dial}, method, "http://tailgate"+path, in, out)
-	if err != nil && api.CodeOf(err) == "" && !errors.Is(err, ErrNotRunning) {
+	if err = noteOutdated(err); err != nil && api.CodeOf(err) == "" && !errors.Is(err, ErrNotRunning) && !errors.Is(err, ErrOutdated) {
 		return fmt.Errorf("tailgate did not answer on its socket: %w; if that lasts, restart it", err)
 	}
 	return err

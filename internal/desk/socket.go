@@ -27,7 +27,7 @@ func (c Client) Socket(ctx context.Context, path, subprotocol string) (*websocke
 	case errors.Is(err, ErrNotRunning):
 		return nil, c.notRunning()
 	case resp != nil && resp.StatusCode >= http.StatusBadRequest:
-		return nil, httpx.Decode(resp, nil)
+		return nil, noteOutdated(httpx.Decode(resp, nil))
 	}
 	return nil, fmt.Errorf("tailgate did not answer on its socket: %w; if that lasts, restart it", err)
 }

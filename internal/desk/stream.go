@@ -33,7 +33,7 @@ func (c Client) Stream(ctx context.Context, method, path string, in any) (io.Rea
 		return nil, fmt.Errorf("tailgate did not answer on its socket: %w; if that lasts, restart it", err)
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		defer resp.Body.Close()
-		return nil, httpx.Decode(resp, nil)
+		return nil, noteOutdated(httpx.Decode(resp, nil))
 	}
 	return resp.Body, nil
 }

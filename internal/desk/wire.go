@@ -2,8 +2,10 @@ package desk
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
@@ -11,7 +13,12 @@ import (
 // Refusal is a desktop's answer to a call that it did not carry out.
 type Refusal struct{ wire.ErrorData }
 
-func (r Refusal) Error() string { return r.Detail }
+func (r Refusal) Error() string {
+	if r.Is(ErrOutdated) {
+		return fmt.Sprintf("%v (%s)", ErrOutdated, strings.TrimSuffix(r.Detail, "."))
+	}
+	return r.Detail
+}
 
 // WirePath returns the route of a desktop's session wire.
 func WirePath(hostID string) string { return "/v1/hosts/" + url.PathEscape(hostID) + "/rpc" }

@@ -35,6 +35,13 @@ func Call(ctx context.Context, transport http.RoundTripper, method, url string, 
 	return Decode(resp, out)
 }
 
+// ForeignAnswer is the status of a refusal that is not one of Tailgate's problems.
+type ForeignAnswer int
+
+func (status ForeignAnswer) Error() string {
+	return fmt.Sprintf("the answer was HTTP %d, and not from Tailgate; check the address and any proxy in between", int(status))
+}
+
 // Decode reads an answer of the HTTP API into out, unless that is nil. A
 // refusal is returned as an *api.Problem.
 func Decode(resp *http.Response, out any) error {
@@ -42,7 +49,7 @@ func Decode(resp *http.Response, out any) error {
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		var problem api.Problem
 		if answer.Decode(&problem) != nil || problem.Detail == "" {
-			return fmt.Errorf("the answer was HTTP %d, and not from Tailgate; check the address and any proxy in between", resp.StatusCode)
+			return ForeignAnswer(resp.StatusCode)
 		}
 		return &problem
 	}

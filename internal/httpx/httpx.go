@@ -8,7 +8,10 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +25,7 @@ const (
 	WriteTimeout = 30 * time.Second
 
 	bodyTimeout = 30 * time.Second
+	maxFields   = 100
 )
 
 // Route is a handler with the rule that guards it.
@@ -107,12 +111,8 @@ func ReadBytes(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, err
 // body is the zero In; an unknown key is refused.
 func JSON[In, Out any](handle func(api.Caller, In) (Out, error)) func(http.ResponseWriter, *http.Request, api.Caller) error {
 	return func(w http.ResponseWriter, r *http.Request, caller api.Caller) error {
-		body, err := ReadBody(w, r)
-		if err != nil {
-			return err
-		}
 		var in In
-		if err := decodeStrictly(body, &in); err != nil {
+		if err := ReadJSON(w, r, caller, &in); err != nil {
 			return err
 		}
 		out, err := handle(caller, in)
@@ -121,6 +121,34 @@ func JSON[In, Out any](handle func(api.Caller, In) (Out, error)) func(http.Respo
 		}
 		return WriteJSON(w, out)
 	}
+}
+
+// ReadJSON decodes the body into v. The command line may be newer than this
+// process, so its unknown keys are let pass if they are empty. One with a value
+// is still refused, since it may be what narrows a credential.
+func ReadJSON(w http.ResponseWriter, r *http.Request, caller api.Caller, v any) error {
+	body, err := ReadBody(w, r)
+	if err != nil {
+		return err
+	}
+	if err = decodeStrictly(body, v); err != nil && (caller.Kind == api.Desk || caller.Kind == api.Desktop) {
+		err = decodeStrictly(withoutEmptyUnknowns(body, reflect.TypeOf(v).Elem()), v)
+	}
+	return err
+}
+
+func withoutEmptyUnknowns(body []byte, into reflect.Type) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil || len(fields) > maxFields {
+		return body
+	}
+	maps.DeleteFunc(fields, func(key string, value json.RawMessage) bool {
+		alone, _ := json.Marshal(map[string]any{key: nil}) // a string always encodes
+		empty := slices.Contains([]string{`null`, `false`, `0`, `""`}, string(value))
+		return empty && decodeStrictly(alone, reflect.New(into).Interface()) != nil
+	})
+	body, _ = json.Marshal(fields) // it has just been decoded
+	return body
 }
 
 func decodeStrictly(body []byte, v any) error {

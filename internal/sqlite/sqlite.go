@@ -10,13 +10,18 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 
 	_ "modernc.org/sqlite" // registers the driver
 )
 
-const maxReaders = 4
+const (
+	maxReaders = 4
+	// maxIdleWAL is what the write-ahead log shrinks to after a large transaction or a slow reader.
+	maxIdleWAL = 16 << 20
+)
 
 // DB is an open database. Its methods take no context: they touch only the
 // local disk, and a write must not be abandoned because a client hung up.
@@ -41,7 +46,7 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
-		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)",
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(" + strconv.Itoa(maxIdleWAL) + ")",
 	}}.Encode()}
 	pool, err := sql.Open("sqlite", dsn.String())
 	if err != nil {

@@ -44,7 +44,14 @@ func Start(t testing.TB, cmd *exec.Cmd) *Terminal {
 		if t.Failed() {
 			t.Logf("the terminal showed:\n%s", term.Text())
 		}
-		term.Interrupt()
+		term.Press("C-c")
+		testkit.Eventually(t, "the program to exit, or to ask", func() bool {
+			written, _ := os.ReadFile(term.exit)
+			if len(written) == 0 && strings.Contains(term.Screen(), "Ctrl-C again") {
+				term.Press("C-c")
+			}
+			return len(written) > 0
+		})
 	})
 	return term
 }

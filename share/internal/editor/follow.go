@@ -39,6 +39,9 @@ const maxSeq = 1<<63 - 1
 
 func (a *attachment) passPage(upTo int64) (more bool, err error) {
 	page, err := a.session.Since(a.epoch, a.seq)
+	if page.SnapshotRequired {
+		return false, closing(websocket.StatusTryAgainLater, "The editor fell too far behind. Open the session again.")
+	}
 	if len(page.Events) == 0 && err == nil { // unsharing drops every viewer, the desk's too
 		var snapshot wire.Snapshot
 		snapshot, err = a.session.Resume(a.caller, a, true)

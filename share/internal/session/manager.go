@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
@@ -66,6 +67,7 @@ type Manager struct {
 	runners sync.WaitGroup
 	slots   chan struct{} // a token for each running agent
 	evict   chan struct{} // idle agents listen here
+	holds   atomic.Int32  // see Hold
 
 	mu       sync.RWMutex
 	sessions map[string]*Session
@@ -97,11 +99,7 @@ func Open(cfg Config) (*Manager, error) {
 		return nil, fmt.Errorf("recording the relay: %w", err)
 	}
 	m.ctx, m.stop = context.WithCancel(context.Background())
-	for _, s := range m.sessions {
-		s.mu.Lock()
-		s.kickLocked()
-		s.mu.Unlock()
-	}
+	m.kickAll()
 	return m, nil
 }
 
@@ -171,8 +169,8 @@ func (m *Manager) Create(caller api.Caller, p wire.CreateParams) (*Session, erro
 }
 
 func (m *Manager) checkRoomLocked(id string) error {
-	if len(m.sessions) >= api.MaxSessions {
-		return wire.LimitReached.Errorf("This desktop holds its limit of %d sessions.", api.MaxSessions)
+	if len(m.sessions) >= api.MaxSessions && !m.dropSpareLocked() {
+		return wire.LimitReached.Errorf("This desktop holds its limit of %d sessions. Delete some that you no longer need.", api.MaxSessions)
 	}
 	return m.checkNotDeleted(id)
 }

@@ -18,7 +18,7 @@ const idleTimeout = 30 * time.Minute
 
 // kickLocked sees to it that a prompt which is free to run does.
 func (s *Session) kickLocked() {
-	if _, due := s.state.due(); !due {
+	if _, due := s.dueLocked(); !due {
 		return
 	}
 	watch.Poke(s.wake)
@@ -60,7 +60,7 @@ func (s *Session) run() {
 func (s *Session) hasWork() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, due := s.state.due()
+	_, due := s.dueLocked()
 	s.running = due && s.m.ctx.Err() == nil
 	return s.running
 }

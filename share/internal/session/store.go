@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"encoding/json"
 	"slices"
@@ -146,13 +147,21 @@ func (s *Session) scanEvents(after, upTo int64, visit func(event []byte) bool) e
 		lines   []byte
 	}
 	query := sqlite.SQL(`SELECT last_seq, lines FROM events WHERE session = ? AND last_seq > ? AND last_seq <= ? ORDER BY last_seq`, s.num, after, upTo)
-	return sqlite.Scan(s.m.cfg.DB, query, func(c *commit) []any { return []any{&c.lastSeq, &c.lines} }, func(c commit) bool {
+	var gap error
+	err := sqlite.Scan(s.m.cfg.DB, query, func(c *commit) []any { return []any{&c.lastSeq, &c.lines} }, func(c commit) bool {
 		lines := bytes.Split(c.lines, []byte("\n"))
-		for _, line := range lines[max(0, int64(len(lines))-(c.lastSeq-after)):] {
+		seen := int64(len(lines)) - (c.lastSeq - after)
+		if seen < 0 {
+			gap = errTrimmed
+			return false
+		}
+		for _, line := range lines[seen:] {
 			if !visit(line) {
 				return false
 			}
 		}
+		after = c.lastSeq
 		return true
 	})
+	return cmp.Or(err, gap)
 }

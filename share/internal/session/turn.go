@@ -34,7 +34,7 @@ func (s *Session) tryBeginTurn(conversation string) (turn, error) {
 	if err := s.cancelRevokedLocked(); err != nil {
 		return turn{}, err
 	}
-	next, due := s.state.due()
+	next, due := s.dueLocked()
 	if !due {
 		return turn{}, nil
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -133,7 +134,10 @@ func (s *Session) Since(epoch string, after int64) (wire.Replay, error) {
 		replay.Events, size = append(replay.Events, event), size+len(event)
 		return len(replay.Events) < pageEvents && size < pageBytes
 	})
-	if err != nil {
+	if errors.Is(err, errTrimmed) {
+		replay.Events, replay.SnapshotRequired, replay.Truncated = replay.Events[:0], true, true
+		return replay, nil
+	} else if err != nil {
 		return replay, s.m.storageError(err)
 	}
 	replay.Count = len(replay.Events)

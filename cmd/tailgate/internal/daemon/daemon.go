@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -39,6 +40,11 @@ type Options struct {
 	Projects []string
 	AuthKey  string
 	Log      *slog.Logger
+	// Program is the path of this program, and Flags are those to start it with again.
+	Program string
+	Flags   map[string]string
+	// Service is set under a service manager.
+	Service *ServiceStatus
 }
 
 // Daemon is a running Tailgate. It has a relay or an uplink to one, never both.
@@ -51,20 +57,25 @@ type Daemon struct {
 	desktop       *share.Desktop // nil under RelayOnly
 	funnel        funnel
 	metrics       http.Handler
-	handler       *handlerDoor // nil without --handler-listen
+	startedAt     time.Time
+	program       fs.FileInfo       // opts.Program, as it was at the start
+	picked        map[string]string // by flag, the addresses whose port the system picked
+	handler       *handlerDoor      // nil without --handler-listen
 
 	ctx     context.Context // of everything that serves
 	fail    context.CancelCauseFunc
 	serving sync.WaitGroup
 	closers []func() error // run in reverse, once serving has ended
 
-	mu   sync.Mutex
-	node *tailnet.Node
+	mu        sync.Mutex
+	node      *tailnet.Node
+	successor []string
 }
 
 // Start takes the home and begins to serve. The caller must Close the Daemon.
 func Start(ctx context.Context, opts Options) (*Daemon, error) {
-	d := &Daemon{opts: opts}
+	d := &Daemon{opts: opts, startedAt: time.Now(), picked: map[string]string{}}
+	d.program, _ = os.Stat(opts.Program) // nil counts as never replaced
 	d.metrics = d.metricsHandler()
 	d.ctx, d.fail = context.WithCancelCause(ctx)
 	if err := d.start(); err != nil {
@@ -97,9 +108,17 @@ func (d *Daemon) start() error {
 		relayAPI, err = d.startRelay()
 	}
 	if err == nil {
+		d.saveInvocation()
 		d.serve(socket, d.socketHandler(relayAPI))
 	}
 	return err
+}
+
+// Check finds the mistakes in a config that would keep a relay from starting, and touches nothing.
+func Check(cfg config.Config) error {
+	_, badURL := parsePublicURL(cfg.PublicURL)
+	_, badDomain := parseAppDomain(cfg.AppDomain)
+	return cmp.Or(badURL, badDomain, CheckHandlerClient(cfg.HandlerClient))
 }
 
 // startRelay returns the relay's handler for the socket. It checks what is
@@ -117,6 +136,7 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 	}
 	d.local = baseURL(local.Addr())
 	d.closeLater(local)
+	d.notePicked("listen", d.opts.Config.Listen, local.Addr())
 	if err := d.listenForHandler(); err != nil {
 		return nil, err
 	}
@@ -148,19 +168,11 @@ func (d *Daemon) startRelay() (_ http.Handler, err error) {
 }
 
 func (d *Daemon) openDesktop(membership string) (err error) {
-	err = config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error {
-		for _, dir := range d.opts.Projects {
-			if _, err := c.AddProject(dir); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err = config.Edit(d.ctx, d.opts.Home, func(c *config.Config) error { return c.AddProjects(d.opts.Projects) })
 	if err != nil {
 		return err
 	}
-	self, _ := os.Executable() // without it, agents only lack Tailgate's tools
-	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Self: self, Relay: membership, Log: d.opts.Log}); err != nil {
+	if d.desktop, err = share.Open(share.Config{Dir: string(d.opts.Home), Self: d.opts.Program, Relay: membership, Log: d.opts.Log}); err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.desktop.Close)

@@ -46,6 +46,7 @@ func (d *Daemon) listenForHandler() error {
 		return err
 	}
 	d.closeLater(ln)
+	d.notePicked("handler-listen", cfg.HandlerListen, ln.Addr())
 	port := ln.Addr().(*net.TCPAddr).Port
 	if port == httpsPort || slices.Contains(api.LentPorts(), port) {
 		return fmt.Errorf("port %d has another use on the tailnet; give --handler-listen another, such as %s", port, usualHandlerListen)

@@ -3,6 +3,7 @@ package daemon
 import (
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
@@ -39,13 +40,23 @@ type Status struct {
 	Handler  *HandlerStatus  `json:"handler,omitempty"`
 	// KeepAwake is the setting, which the system may not honour.
 	KeepAwake config.KeepAwake `json:"keep_awake,omitempty"`
+	Program   string           `json:"program"`
+	// StartedAt changes at a restart, which PID does not.
+	StartedAt time.Time      `json:"started_at"`
+	Service   *ServiceStatus `json:"service,omitempty"`
+}
+
+// ServiceStatus is the state of a daemon that runs for a service manager.
+type ServiceStatus struct {
+	// Problem says why agents lack some of the login shell's environment.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Status returns the daemon's status.
 func (d *Daemon) Status() Status {
 	status := Status{
 		Name: Name(d.opts.Config), Home: string(d.opts.Home), Version: version.String(), PID: os.Getpid(),
-		Agents: []string{}, Projects: []string{},
+		Agents: []string{}, Projects: []string{}, Program: d.opts.Program, StartedAt: d.startedAt, Service: d.opts.Service,
 	}
 	node := d.currentNode()
 	if node != nil {
@@ -91,6 +102,7 @@ func (d *Daemon) socketHandler(relay http.Handler) http.Handler {
 	mux.Handle("PUT "+FunnelPath, httpx.Handler(d.opts.Log, func(w http.ResponseWriter, r *http.Request) error {
 		return httpx.JSON(d.switchFunnel)(w, r, api.DeskCaller())
 	}))
+	mux.Handle("POST "+StopPath, httpx.Handler(d.opts.Log, d.serveStop))
 	mux.Handle("GET "+api.MetricsPath, d.metrics)
 	mux.HandleFunc("GET "+api.ProfilesPath, serveProfile)
 	if d.desktop != nil {

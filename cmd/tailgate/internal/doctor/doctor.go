@@ -55,6 +55,7 @@ func (p Patient) Examine(ctx context.Context) []Check {
 	} else {
 		checks = slices.Concat(checks, []Check{p.checkProcess()}, p.checkTailnet(), p.checkFunnel(), p.checkTunnels(ctx), p.checkPush(ctx), p.checkHandler(ctx), []Check{p.checkClock(ctx, cfg)})
 	}
+	checks = append(checks, p.checkService()...)
 	if relayOnly := p.StatusErr == nil && p.Status.HostID == ""; err == nil && !relayOnly {
 		checks = slices.Concat(checks, p.checkAgents(ctx, cfg), checkProjects(cfg), p.checkAccounts(ctx, cfg), []Check{p.checkDeno(ctx)})
 	}

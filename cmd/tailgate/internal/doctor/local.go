@@ -62,7 +62,7 @@ func (p Patient) checkDatabases() (checks []Check) {
 
 func (p Patient) checkProcess() Check {
 	if p.Status.Version != version.String() {
-		return Warn.of("process", "version %s is running, and this command is %s; restart Tailgate", p.Status.Version, version.String())
+		return Warn.of("process", "version %s is running, and this command is %s; run `tailgate restart`", p.Status.Version, version.String())
 	}
 	return OK.of("process", "running, with the id %d", p.Status.PID)
 }

@@ -2,6 +2,7 @@ package screen
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -15,17 +16,49 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
-// NewLog returns a logger that writes logfmt to a file or a journal, and
-// something shorter to a terminal.
-func NewLog(out *os.File, verbose bool) *slog.Logger {
+// LogOptions say where and how to log. The zero value is text, on standard error.
+type LogOptions struct {
+	Verbose bool
+	Format  LogFormat
+	File    string
+}
+
+// LogFormat is a flag whose value is text or json.
+type LogFormat string
+
+func (f LogFormat) String() string { return string(f) }
+
+// Type is for the flag's help.
+func (LogFormat) Type() string { return "format" }
+
+// Set takes the flag's value.
+func (f *LogFormat) Set(typed string) error {
+	if *f = LogFormat(strings.ToLower(strings.TrimSpace(typed))); *f != "text" && *f != "json" {
+		return errors.New("give text or json")
+	}
+	return nil
+}
+
+// NewLog returns a logger. Its text is logfmt for a file or a journal, and
+// something shorter for a terminal. A file stays open as long as the process runs.
+func NewLog(opts LogOptions) (_ *slog.Logger, err error) {
+	var out io.Writer = os.Stderr
+	if opts.File != "" {
+		if out, err = openLogFile(opts.File); err != nil {
+			return nil, err
+		}
+	}
 	level := slog.LevelInfo
-	if verbose {
+	if opts.Verbose {
 		level = slog.LevelDebug
 	}
-	if term.IsTerminal(int(out.Fd())) {
-		return slog.New(terse{w: out, level: level})
+	switch {
+	case opts.Format == "json":
+		return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})), nil
+	case opts.File == "" && term.IsTerminal(int(os.Stderr.Fd())):
+		return slog.New(terse{w: out, level: level}), nil
 	}
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})), nil
 }
 
 type terse struct {

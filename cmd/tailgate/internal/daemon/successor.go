@@ -1,0 +1,72 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
+)
+
+const (
+	trialTimeout = 30 * time.Second
+	maxComplaint = 400
+)
+
+// Trial is what `up --check` prints. Every version must, for an older one to restart into it.
+type Trial struct {
+	Version string `json:"version"`
+}
+
+// Successor returns the command that is to replace this process, if a restart is what stopped it.
+func (d *Daemon) Successor() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.successor
+}
+
+// newProgram chooses between the file that this process came from and the one
+// that asks for the restart. A service keeps to the first, which is what the next boot runs.
+func (d *Daemon) newProgram(askers string) string {
+	now, err := os.Stat(d.opts.Program)
+	replaced := err == nil && d.program != nil && (!os.SameFile(now, d.program) || !now.ModTime().Equal(d.program.ModTime()))
+	if replaced || err == nil && d.opts.Service != nil || !filepath.IsAbs(askers) {
+		return d.opts.Program
+	}
+	return askers
+}
+
+// trySuccessor returns the command that follows, if req is for a restart, having seen its program
+// start and accept these flags and the config.
+func (d *Daemon) trySuccessor(ctx context.Context, req StopRequest) ([]string, error) {
+	if !req.Restart {
+		return nil, nil
+	}
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("a process cannot replace itself on Windows; stop Tailgate with Ctrl-C, which names the running turns first, and start it again")
+	}
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	program, args := d.newProgram(req.Program), d.invocation().Args()
+	cmd := exec.CommandContext(ctx, program, append(args, "--check")...)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = errors.New(text.Line(strings.TrimPrefix(string(exit.Stderr), "tailgate: "), maxComplaint))
+	}
+	var trial Trial
+	if err == nil && (json.Unmarshal(out, &trial) != nil || trial.Version == "") {
+		err = errors.New("it is not Tailgate")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s would not start (%w), so the old process goes on; mend that, and run `tailgate restart` again", program, err)
+	}
+	return append([]string{program}, args...), nil
+}

@@ -1,0 +1,25 @@
+package share
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	trimInterval = time.Hour
+	// firstTrim leaves the disk to the viewers that come back after a start.
+	firstTrim = time.Minute
+)
+
+func (d *Desktop) trimUntil(ctx context.Context) {
+	for wait := firstTrim; ; wait = trimInterval {
+		select {
+		case <-time.After(wait):
+			if err := d.sessions.Trim(time.Now()); err != nil {
+				d.log.Warn("could not drop old events and images", "err", err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
