@@ -15,7 +15,7 @@ WEB_DEPS := web/node_modules/.package-lock.json
 # more of them run at once than a small machine has cores.
 TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
 
-.PHONY: test race lint web screenshots bench lab tools system runtests
+.PHONY: test race lint web screenshots bench dist lab tools system runtests
 
 # A tool that cannot be installed shows up as a skip, with its reason.
 test: runtests
@@ -42,8 +42,11 @@ screenshots: web
 	done
 
 bench:
-	go test -vet=off -p 1 -run '^$$' -bench . \
-		$$(git grep --untracked -l '^func Benchmark' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+	@tools/setup system nginx:nginx-light wrk:wrk
+	@tools/offline go run ./internal/testkit/cmd/benchtable $(BENCH)
+
+dist:
+	@tools/dist $(TARGETS)
 
 lab:
 	@go run ./internal/testkit/cmd/lab

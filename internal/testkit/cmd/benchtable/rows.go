@@ -1,0 +1,100 @@
+package main
+
+type benchmark struct {
+	pkg, name string
+	rounds    int
+	rows      []row
+}
+
+// row names its metrics as metricsIn does.
+type row struct {
+	what, metric, unit   string
+	baseline, baselineIs string
+	target               target
+}
+
+// flat is the target of what must not grow, with room for noise.
+var flat = timesAtMost(1.25)
+
+func toolCall(tool string) row {
+	return row{"`" + tool + "` through a browser grant", tool + " grant-ms", "ms", tool + " chromedp-ms", "by chromedp", timesAtMost(1.5).or(addsAtMost(5))}
+}
+
+var benchmarks = []benchmark{
+	{"./internal/e2e", "Start", 30, []row{
+		{"`up` on a fresh home with no tailnet, until `/v1/health` answers", "up median-ms", "ms", "version median-ms", "for `tailgate version`", atMost(300)},
+	}},
+	{"./internal/e2e", "IdleMemory", 1, []row{
+		{"Resident memory when idle, on a tailnet", "tailnet RSS-MB", "MB", "local RSS-MB", "with no tailnet", atMost(60)},
+	}},
+	{"./relay", "RelayRestart", 5, []row{
+		{"From restarting a relay to its desktop being online, at worst", "loopback back-worst-ms", "ms", "loopback baseline-worst-ms", "until the relay answers", atMost(2000)},
+		{"The same, each a node of the tailnet", "tailnet back-worst-ms", "ms", "tailnet baseline-worst-ms", "until the relay answers", atMost(2000)},
+	}},
+	{"./relay", "IdleDesktops", 1, []row{
+		{"A relay's resident memory for each of 1,000 idle desktops", "KiB/desktop", "KiB", "baseline-MiB", "MiB in all, before they connect", atMost(128)},
+	}},
+	{"./relay", "FrozenDesktop", 1, []row{
+		{"From freezing a desktop to its being listed offline", "offline-worst-ms", "ms", "", "", atMost(15_000)},
+	}},
+	{"./relay", "Revocation", 9, []row{
+		{"From a revocation to the end of a stream through a tunnel, at worst", "closed-worst-ms", "ms", "baseline-worst-ms", "for a listing", atMost(1000)},
+	}},
+	{"./internal/e2e", "WireLatency", 5, []row{
+		{"From an agent's write to a viewer's read", "µs", "µs", "baseline-µs", "for a plain copy", timesAtMost(3)},
+	}},
+	{"./internal/e2e", "WireThroughput", 5, []row{
+		{"A flood of 100,000 events on the session wire", "events/s", "a second", "baseline-events/s", "for a plain copy", timesAtLeast(0.5)},
+	}},
+	{"./internal/e2e/editors", "ACPThroughput", 5, []row{
+		{"The same over ACP", "events/s", "a second", "baseline-events/s", "on the session wire", timesAtLeast(0.7)},
+	}},
+	{"./internal/e2e", "Resume", 7, []row{
+		{"Resuming a session of 100,000 events", "µs", "µs", "baseline-µs", "for 1,000 events", timesAtMost(1.5)},
+	}},
+	{"./internal/e2e", "SessionMemory", 1, []row{
+		{"Resident memory with a session of 300,000 events", "MiB-at-300k", "MiB", "MiB-at-30k", "at 30,000", flat},
+	}},
+	{"./internal/e2e/apps", "AppRequests", 3, []row{
+		{"Requests to an app, under `up`", "up-req/s", "a second", "nginx-req/s", "for nginx", timesAtLeast(0.5)},
+		{"The same through a tunnel", "tunnel-req/s", "a second", "nginx-req/s", "for nginx", timesAtLeast(0.35)},
+	}},
+	{"./internal/e2e/apps", "AppBulk", 3, []row{
+		{"A download from an app, under `up`", "up-MB/s", "MB/s", "nginx-MB/s", "for nginx", target{isRatio: true}},
+		{"The same through a tunnel", "tunnel-MB/s", "MB/s", "nginx-MB/s", "for nginx", timesAtLeast(0.25)},
+	}},
+	{"./internal/e2e/apps", "AppMemory", 1, []row{
+		{"Growth of memory while 2 GiB go each way through a tunnel", "tunnel-growth-MB", "MB", "up-growth-MB", "under `up`", atMost(16)},
+	}},
+	{"./internal/e2e/apps", "AppStalled", 1, []row{
+		{"A request beside 50 stalled downloads", "beside-stalled-µs", "µs", "alone-µs", "alone", flat},
+	}},
+	{"./internal/e2e", "ApprovalToPush", 100, []row{
+		{"From a prompt that asks at once to the call at the push service", "push-p50-ms", "ms", "viewer-p50-ms", "until a viewer has it", atMost(50)},
+	}},
+	{"./push", "FanOut", 5, []row{
+		{"Pushes of one message to 1,000 subscriptions", "pushes/s", "a second", "loop-pushes/s", "for a bare webpush-go loop", timesAtLeast(0.8)},
+	}},
+	{"./push", "FirstPage", 1000, []row{
+		{"The first page of an inbox of 100,000 messages", "100000-p50-µs", "µs", "100-p50-µs", "for 100 messages", flat},
+	}},
+	{"./internal/e2e/grants", "ToolCall", 50, []row{toolCall("click"), toolCall("type"), toolCall("snapshot"), toolCall("screenshot"), toolCall("navigate")}},
+	{"./internal/e2e/hooks", "Hook", 100, []row{
+		{"A hook that need not wait, as a whole process", "prompt median-ms", "ms", "version median-ms", "for `tailgate version`", atMost(30)},
+	}},
+	{"./internal/e2e/terminals", "Echo", 1000, []row{
+		{"A keystroke's echo through relay and tunnel", "relayed-ms", "ms", "bare-ms", "on a bare PTY", addsAtMost(2)},
+	}},
+	{"./internal/e2e/terminals", "Output", 5, []row{
+		{"A terminal's output, at the desk", "desk-MB/s", "MB/s", "tmux-MB/s", "for tmux", timesAtLeast(0.5)},
+		{"The same through relay and tunnel", "relayed-MB/s", "MB/s", "tmux-MB/s", "for tmux", timesAtLeast(0.5)},
+	}},
+	{"./web", "WarmStart", 9, []row{
+		{"From a warm start of the app to a list of 30 sessions", "list-ms", "ms", "icon-ms", "for a page that is only the icon", atMost(500)},
+	}},
+	{"./web", "LongSession", 5, []row{
+		{"From opening a session of 20,000 events to its tail", "long-tail-ms", "ms", "short-tail-ms", "for one turn", atMost(1000)},
+		{"Elements in that page", "long-elements", "elements", "short-elements", "for one turn", target{}},
+		{"From a key in that session to the next frame", "long-key-ms", "ms", "short-key-ms", "for one turn", flat},
+	}},
+}
