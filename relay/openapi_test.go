@@ -46,6 +46,7 @@ func TestOpenAPIMatchesTheRouter(t *testing.T) {
 		op, described := operations[route.Pattern]
 		if delete(unrouted, route.Pattern); !described {
 			t.Errorf("%s is missing from operations_test.go", route.Pattern)
+			continue
 		}
 		method, path, _ := strings.Cut(strings.ReplaceAll(route.Pattern, "...}", "}"), " ")
 		if paths[path] == nil {

@@ -72,6 +72,14 @@ var operations = map[string]operation{
 	"DELETE /v1/grants/{id}":  {summary: "Revoke a grant", out: api.Revocation{}},
 	"GET /v1/audit":           {summary: "Read the audit log", out: plural{"entries", api.AuditEntry{}}, query: []string{"limit"}},
 
+	"GET /metrics":                  {summary: "Read Prometheus metrics", out: "text/plain"},
+	"GET /debug/pprof/{profile...}": {summary: "Take a Go profile", out: "application/octet-stream", query: []string{"seconds", "debug"}},
+
+	"POST /v1/handler/hosts":        {summary: "Add a host to Handler's gateway", in: api.HandlerHostRequest{}, out: api.HandlerToken{}},
+	"GET /v1/handler/hosts":         {summary: "List the hosts of that gateway", out: plural{"hosts", api.HandlerHost{}}},
+	"DELETE /v1/handler/hosts/{id}": {summary: "Remove one of them", out: api.Revocation{}},
+	"POST /v1/handler/import":       {summary: "Import the state of a Handler gateway", in: api.HandlerState{}, out: api.HandlerImport{}},
+
 	"POST /v1/invites":        {summary: "Make an invite for a desktop", in: api.InviteRequest{}, out: api.Invite{}},
 	"GET /v1/enrolments":      {summary: "List desktops with their rights", out: plural{"hosts", api.Enrolment{}}},
 	"DELETE /v1/hosts/{host}": {summary: "Remove a desktop", out: api.Revocation{}},

@@ -89,6 +89,12 @@ var benchmarks = []benchmark{
 		{"A terminal's output, at the desk", "desk-MB/s", "MB/s", "tmux-MB/s", "for tmux", timesAtLeast(0.5)},
 		{"The same through relay and tunnel", "relayed-MB/s", "MB/s", "tmux-MB/s", "for tmux", timesAtLeast(0.5)},
 	}},
+	{"./internal/e2e/handler", "PollWakes", 300, []row{
+		{"From an envelope's sending to a waiting mailbox poll", "ms-wake-median", "ms", "ms-health-median", "for a health check", atMost(5)},
+	}},
+	{"./internal/e2e/handler", "WaitingPolls", 1, []row{
+		{"Resident memory for each of 2,000 waiting polls", "KiB/poll", "KiB", "KiB/idle-conn", "for an idle connection", atMost(64)},
+	}},
 	{"./web", "WarmStart", 9, []row{
 		{"From a warm start of the app to a list of 30 sessions", "list-ms", "ms", "icon-ms", "for a page that is only the icon", atMost(500)},
 	}},
