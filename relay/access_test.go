@@ -27,6 +27,7 @@ const (
 	readers   = managers + "friend host read-token drive-token approve-token " + guests
 	ownDrive  = managers + "friend host drive-token "
 	approvers = managers + "friend host approve-token "
+	embedders = ownDrive + "read-token approve-token "
 	inboxes   = "owner friend partner apps-token "
 	appUsers  = "owner friend partner apps-token app-guest funnel-app-guest "
 	known     = readers + appUsers + "other-host "
@@ -59,6 +60,13 @@ var routeAccess = map[string]string{
 	"GET /v1/sessions/{id}/terminal": readers + "other-host", // TestTerminalAccess says who sees which, and who types
 	"GET /v1/sessions/{id}/acp":      sharers + "read-token drive-token approve-token",
 	"GET /v1/agents/{id}/acp":        sharers + "read-token drive-token approve-token",
+
+	"POST /v1/hosts/{host}/aep/v1/rpc":                 embedders, // TestRights in internal/e2e/aep has each method
+	"GET /v1/hosts/{host}/aep/v1/runs/{id}/events":     embedders + "other-host",
+	"GET /v1/hosts/{host}/aep/v1/artifacts/{id}/bytes": embedders + "other-host",
+	"POST /aep/v1/rpc":                                 embedders + "other-host",
+	"GET /aep/v1/runs/{id}/events":                     embedders + "other-host",
+	"GET /aep/v1/artifacts/{id}/bytes":                 embedders + "other-host",
 
 	"GET /v1/held":         ownDrive + appUsers + "other-host driver funnel-driver",
 	"GET /v1/held/{id}":    ownDrive + appUsers + "other-host driver funnel-driver",
@@ -259,7 +267,11 @@ func TestAccess(t *testing.T) {
 		} {
 			c := all["owner"]
 			c.Header = http.Header{header[0]: {header[1]}}
-			c.Refused(want, pattern, nil)
+			if !strings.Contains(pattern, "/aep/") {
+				c.Refused(want, pattern, nil)
+			} else if _, refusal := c.TryAEP(pattern, nil); refusal == nil || refusal.Data.Reason != string(want) {
+				t.Errorf("%s with %v: got %v, want %s", pattern, header, refusal, want)
+			}
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailgate-dev/tailgate/internal/aepwire"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/tunnel"
@@ -22,7 +23,7 @@ import (
 // Only these headers cross the relay. A desktop must not see a caller's
 // credential, nor speak for the relay on the web app's origin.
 var (
-	requestHeaders  = []string{"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions"}
+	requestHeaders  = []string{"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions", aepwire.VersionHeader, aepwire.SessionHeader}
 	responseHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Accept", "Sec-Websocket-Protocol", "Sec-Websocket-Extensions", "Content-Length"}
 )
 

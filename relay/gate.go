@@ -18,7 +18,7 @@ type sourceKey struct{}
 // Handler returns the handler for one listener. source says where each of its
 // requests came from; a request that it fails for is refused.
 func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Handler {
-	return httpx.Handler(r.cfg.Log, func(w http.ResponseWriter, req *http.Request) error {
+	return r.answering(func(w http.ResponseWriter, req *http.Request) error {
 		from, err := r.arrival(req, source)
 		if err != nil {
 			return err
@@ -58,14 +58,16 @@ func (r *Relay) newMux() *http.ServeMux {
 		methods[path] = append(methods[path], method)
 	}
 	for path, allowed := range methods {
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
+		mux.Handle(path, r.answering(func(w http.ResponseWriter, _ *http.Request) error {
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
-			httpx.WriteProblem(w, api.MethodNotAllowed.Errorf("Use %s for %s.", strings.Join(allowed, " or "), path))
-		})
+			return api.MethodNotAllowed.Errorf("Use %s for %s.", strings.Join(allowed, " or "), path)
+		}))
 	}
-	mux.HandleFunc("/v1/", func(w http.ResponseWriter, _ *http.Request) {
-		httpx.WriteProblem(w, api.NotFound.Errorf("There is no such route. See docs/api.md."))
-	})
+	for _, prefix := range []string{"/v1/", "/aep/"} {
+		mux.Handle(prefix, r.answering(func(http.ResponseWriter, *http.Request) error {
+			return api.NotFound.Errorf("There is no such route. See docs/api.md.")
+		}))
+	}
 	mux.Handle("/", web.Handler())
 	return mux
 }
@@ -73,7 +75,7 @@ func (r *Relay) newMux() *http.ServeMux {
 // guard serves a route to the callers that its rule allows, for as long as
 // their credential lasts.
 func (r *Relay) guard(route httpx.Route) http.Handler {
-	return httpx.Handler(r.cfg.Log, func(w http.ResponseWriter, req *http.Request) error {
+	return r.answering(func(w http.ResponseWriter, req *http.Request) error {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		from, _ := req.Context().Value(sourceKey{}).(api.Source)

@@ -25,7 +25,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 		httpx.Route{Pattern: "GET " + api.FeedPath, Allow: isRelay, Handle: d.serveFeed},
 		httpx.Route{Pattern: "GET " + api.TerminalsPath + "/{id}", Allow: api.Holding(api.SessionsRead), Handle: d.terminals.ServeSocket},
 		httpx.Route{Pattern: "POST " + api.RevokedPath, Allow: isRelay, Handle: httpx.JSON(d.cancelPrompts)})
-	routes = slices.Concat(routes, d.grants.Routes(), d.editors.Routes())
+	routes = slices.Concat(routes, d.grants.Routes(), d.aep.Routes(), d.editors.Routes())
 	mux := http.NewServeMux()
 	d.mount(mux, append(routes, d.apps.RelayRoutes()...), func(r *http.Request) (caller api.Caller) {
 		if json.Unmarshal([]byte(r.Header.Get(api.CallerHeader)), &caller) != nil {
@@ -41,6 +41,7 @@ func (d *Desktop) Serve(ctx context.Context, tunnel net.Listener) error {
 func (d *Desktop) MountDesk(socket *http.ServeMux) {
 	routes := append(d.wireRoutes("/v1/hosts/"+d.ID()+"/rpc"),
 		d.hooked.Route(),
+		d.aep.DeskRoute(),
 		httpx.Route{Pattern: "GET " + api.DeskSessionsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.listSessions)},
 		httpx.Route{Pattern: "POST " + api.DeskTerminalsPath, Allow: api.AtDesk, Handle: httpx.JSON(d.terminals.Run)},
 		httpx.Route{Pattern: "GET " + api.DeskTerminalsPath + "/{id}", Allow: api.AtDesk, Handle: d.terminals.ServeSocket},

@@ -18,6 +18,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/share/driver"
+	"github.com/tailgate-dev/tailgate/share/internal/aep"
 	"github.com/tailgate-dev/tailgate/share/internal/apps"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/catalog"
@@ -58,6 +59,7 @@ type Desktop struct {
 	catalog   *catalog.Catalog
 	sessions  *session.Manager
 	editors   *editor.Server
+	aep       *aep.Runtime
 	projects  *workspace.Projects
 	terminals *terminal.Host
 	hooked    *hooked.Desk
@@ -118,6 +120,9 @@ func Open(cfg Config) (*Desktop, error) {
 	d.hooked, err = hooked.Open(hooked.Config{
 		DB: db, Sessions: d.sessions, ProjectAround: d.catalog.ProjectAround, TypedAtDesk: d.terminals.TypedAtDesk, Log: cfg.Log,
 	})
+	if err == nil {
+		d.aep, err = aep.Open(aep.Config{DB: db, Sessions: d.sessions, Catalog: d.catalog, Projects: d.projects, Audit: d.audit, Log: cfg.Log})
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	if d.stop = stop; err != nil {
 		return nil, errors.Join(err, d.Close())
@@ -194,6 +199,9 @@ func (d *Desktop) Halt() { d.sessions.Halt() }
 func (d *Desktop) Close() error {
 	d.stop()
 	d.reloader.Wait()
+	if d.aep != nil {
+		d.aep.Close()
+	}
 	d.terminals.Close()
 	d.grants.Close()
 	d.apps.Close()

@@ -16,8 +16,9 @@ import (
 
 func (a *app) mcp() *cobra.Command {
 	var (
-		file  string
-		owner toolbox.Owner
+		file   string
+		memory bool
+		owner  toolbox.Owner
 	)
 	cmd := &cobra.Command{
 		Use:   "mcp",
@@ -36,20 +37,26 @@ func (a *app) mcp() *cobra.Command {
 				return serveGrant(cmd, file)
 			}
 			owner.Desk = a.desk
-			return a.serveTools(cmd.Context(), &owner)
+			return a.serveTools(cmd.Context(), &owner, memory)
 		},
 	}
 	cmd.Flags().StringVar(&file, "grant", "", "offer the tools of this grant `file`, and no others")
 	cmd.Flags().StringVar(&owner.Session, "session", "", "the `id` of the session to ask in; Tailgate sets it for the agents that it starts")
 	cmd.Flags().DurationVar(&owner.Wait, "wait", 0, "how long one call waits for your answer (default: a little less than the agent's own timeout)")
+	cmd.Flags().BoolVar(&memory, "memory", false, "also offer the memory of the session's AEP agent; Tailgate sets it for AEP runs")
+	cmd.MarkFlagsMutuallyExclusive("grant", "memory")
 	cmd.MarkFlagsMutuallyExclusive("grant", "session")
 	cmd.MarkFlagsMutuallyExclusive("grant", "wait")
 	return cmd
 }
 
-func (a *app) serveTools(ctx context.Context, owner *toolbox.Owner) error {
+func (a *app) serveTools(ctx context.Context, owner *toolbox.Owner, memory bool) error {
 	defer owner.Close()
-	err := mcpx.Server(toolbox.Set{owner.Notify(), owner.Ask(), a.shareAppTool(owner)}).Run(ctx, mcpx.Stdio{})
+	tools := toolbox.Set{owner.Notify(), owner.Ask(), a.shareAppTool(owner)}
+	if memory {
+		tools = append(tools, owner.Memory()...)
+	}
+	err := mcpx.Server(tools).Run(ctx, mcpx.Stdio{})
 	if errors.Is(err, io.EOF) {
 		return nil
 	}

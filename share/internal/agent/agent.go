@@ -18,6 +18,7 @@ type Spec struct {
 	Account string // empty is the agent's own login
 	Model   string // empty is the agent's default
 	Mode    string // empty is the one that the desktop's config starts it in
+	Memory  bool   // whether it gets the memory tools
 	// Conversation is the agent's own id for a conversation to carry on, or empty.
 	Conversation string
 }

@@ -26,8 +26,12 @@ func (c *Catalog) mcpServers(spec agent.Spec, listener agent.Listener) map[strin
 		servers[name] = server
 	}
 	if _, _, disabled := config.Lookup(configured, config.OwnMCPServer); !disabled && c.Self != "" && spec.Session != "" {
+		command := []string{c.Self, "mcp", "--session", spec.Session}
+		if spec.Memory {
+			command = append(command, "--memory")
+		}
 		servers[config.OwnMCPServer] = config.MCPServer{
-			Command: []string{c.Self, "mcp", "--session", spec.Session},
+			Command: command,
 			Env:     map[string]string{"TAILGATE_HOME": string(c.Home)}, // some agents pass on little of their own
 		}
 	}

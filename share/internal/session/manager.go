@@ -113,7 +113,7 @@ func (m *Manager) Close() {
 }
 
 // Sources returns the values that a session's source may have.
-func Sources() []string { return []string{"cli", "tui", "gui", "acp", "tool", "oneshot"} }
+func Sources() []string { return []string{"cli", "tui", "gui", "acp", "tool", "oneshot", SourceAEP} }
 
 // Describe returns the result of runtime.describe.
 func (m *Manager) Describe() wire.Runtime {

@@ -90,10 +90,7 @@ func (m *Manager) Mutate(caller api.Caller, p wire.MutateParams) (wire.Mutated, 
 	}
 	done, err := s.mutate(mut)
 	if err == nil && p.Operation == opDelete {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.sessions, s.id)
-		m.changed.Mark(s.id)
+		m.unlist(s)
 	}
 	return done, err
 }

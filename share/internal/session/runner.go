@@ -112,6 +112,7 @@ func (s *Session) spec() (agent.Spec, error) {
 		err = agent.Failf("The project %s is now another folder than when this session began. Start a new session.", st.Project)
 	}
 	spec.Session, spec.Model, spec.Mode, spec.Conversation = s.id, st.Model, st.Mode, st.Conversation
+	spec.Memory = st.Source == SourceAEP
 	return spec, err
 }
 

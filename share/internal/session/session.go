@@ -55,6 +55,8 @@ type state struct {
 	usage               wire.Usage
 	liveMode, liveModel string // as the agent last reported them
 	agentError          string
+
+	turnLimit int64 // see LimitTurns
 }
 
 // ID returns the session's id.

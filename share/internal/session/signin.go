@@ -15,7 +15,7 @@ import (
 
 // due returns the prompt that is free to run, if there is one.
 func (st *state) due() (admission.Row, bool) {
-	if st.SignInFor != "" {
+	if st.SignInFor != "" || st.outOfTurns() {
 		return admission.Row{}, false
 	}
 	return st.queue.Head(wire.Queued)

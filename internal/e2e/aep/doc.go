@@ -1,0 +1,2 @@
+// Package aep tests the Agent Execution Protocol on the real binary.
+package aep

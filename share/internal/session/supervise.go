@@ -1,0 +1,60 @@
+package session
+
+import (
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+// SourceAEP is the source of a session that is an AEP run. Its agent gets the memory tools.
+const SourceAEP = "aep"
+
+// LimitTurns keeps prompts in the queue once the session has had that many turns.
+// Zero lifts the limit. It is not stored, so set it again after a restart.
+func (s *Session) LimitTurns(turns int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.turnLimit = turns
+	s.kickLocked()
+}
+
+func (st *state) outOfTurns() bool { return st.turnLimit > 0 && st.queue.Generation >= st.turnLimit }
+
+// Erase stops and deletes a session that works with an agent, whatever it is doing.
+func (s *Session) Erase(caller api.Caller) error {
+	s.mu.Lock()
+	s.interruptLocked()
+	s.dismissAgentLocked()
+	err := s.commitLocked(func(c *change) error {
+		c.tidyUp()
+		c.queue.Rows = nil
+		c.queue.Revision++
+		c.apply(mutation{MutateParams: wire.MutateParams{Operation: opDelete}, caller: caller})
+		c.emit(wire.SessionUpdated, wire.Mutated{SessionID: s.id, Operation: opDelete, Revision: c.queue.Revision})
+		return nil
+	})
+	s.mu.Unlock()
+	if err == nil {
+		s.m.unlist(s)
+	}
+	return err
+}
+
+func (m *Manager) unlist(s *Session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.sessions, s.id)
+	m.changed.Mark(s.id)
+}
+
+// Halt is Stop, with the reason in the transcript.
+func (s *Session) Halt(caller api.Caller, why string) error {
+	if err := s.Stop(caller); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.commitLocked(func(c *change) error {
+		c.notice(why)
+		return nil
+	})
+}

@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Written is a regular file that may be shown.
+type Written struct {
+	Name string // from the top of the project, with no symbolic link in it
+
+	project *Project
+	info    os.FileInfo
+}
+
+// WrittenSince returns those of paths, which are the desktop's own or lead down from the project,
+// that were modified after a time. With everywhere, it looks at the rest of the project too.
+func (p *Project) WrittenSince(ctx context.Context, since time.Time, paths []string, everywhere bool) ([]Written, error) {
+	var names []string
+	for _, full := range paths {
+		if !filepath.IsAbs(full) {
+			full = filepath.Join(p.dir, full)
+		}
+		if name, inside := p.nameOf(full); inside {
+			names = append(names, name)
+		}
+	}
+	if everywhere {
+		out, err := p.git.run(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, fields(out)...)
+	}
+	slices.Sort(names)
+	files, err := p.shown(ctx, slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		info, err := p.root.Lstat(name)
+		return err != nil || !info.Mode().IsRegular() || info.ModTime().Before(since)
+	})...)
+	var written []Written
+	for _, f := range files {
+		written = append(written, Written{Name: f.target, project: p, info: f.FileInfo})
+	}
+	return written, err
+}
+
+// Read returns the whole file, unless it has more than limit bytes.
+func (w Written) Read(limit int64) ([]byte, error) {
+	errTooLarge := errors.New("it is too large")
+	if w.info.Size() > limit {
+		return nil, errTooLarge
+	}
+	opened, err := w.project.root.Open(w.Name)
+	if err != nil {
+		return nil, errors.New("it cannot be opened")
+	}
+	defer opened.Close()
+	if now, err := opened.Stat(); err != nil || !os.SameFile(now, w.info) { // a link may have taken its place
+		return nil, errors.New("it was replaced meanwhile")
+	}
+	content, err := io.ReadAll(io.LimitReader(opened, limit+1))
+	if err != nil {
+		return nil, errors.New("it cannot be read")
+	}
+	if int64(len(content)) > limit {
+		return nil, errTooLarge
+	}
+	return content, nil
+}
