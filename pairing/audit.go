@@ -116,7 +116,7 @@ func (a *Authority) Audited(hostID string) int64 { return a.audit.last(hostID) }
 func (a *Authority) Report(hostID string, reported api.NumberedEntry) {
 	own := []api.Action{
 		api.ActionApproved, api.ActionDenied, api.ActionAnswered, api.ActionSet, api.ActionShared,
-		api.ActionUnshared, api.ActionStopped, api.ActionStarted, api.ActionTyped, api.ActionDeleted, api.ActionRefused,
+		api.ActionUnshared, api.ActionStopped, api.ActionStarted, api.ActionTyped, api.ActionDeleted, api.ActionRefused, api.ActionRestored,
 	}
 	entry := reported.AuditEntry
 	entry.HostID = hostID

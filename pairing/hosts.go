@@ -15,10 +15,13 @@ const (
 	minIdentity     = 32
 )
 
+func desktopScopes() []api.Scope {
+	return []api.Scope{api.SessionsRead, api.SessionsDrive, api.SessionsApprove}
+}
+
 func (a *Authority) issueInvite(issuer api.Caller, req api.InviteRequest) (api.Invite, error) {
 	secret := newSecret()
-	scopes := []api.Scope{api.SessionsRead, api.SessionsDrive, api.SessionsApprove}
-	c, err := a.issue(issuer, credential{Kind: kindInvite, Person: api.Owner, Scopes: scopes, Admin: req.Admin, SecretHash: hash(secret)}, inviteTTL)
+	c, err := a.issue(issuer, credential{Kind: kindInvite, Person: api.Owner, Scopes: desktopScopes(), Admin: req.Admin, SecretHash: hash(secret)}, inviteTTL)
 	if err != nil {
 		return api.Invite{}, err
 	}
@@ -50,12 +53,17 @@ func (a *Authority) join(caller api.Caller, req api.JoinRequest) (api.Joined, er
 	a.audit.change(joiner.Did(api.ActionJoined, host.Subject, host.summary()))
 	a.cfg.Log.Info("a desktop joined", "id", host.Subject, "name", host.Name)
 
-	// A desktop has one token. If it had invited itself, the new one falls with the old.
-	replaced := a.revoke(joiner, func(e *entry) bool { return e.Kind == api.Desktop && e.Subject == host.Subject && e.ID != host.ID })
+	// If it had invited itself, the new token falls with the old.
+	replaced := a.revokeEarlierTokens(joiner, host)
 	if slices.ContainsFunc(replaced.Revoked, func(c api.Credential) bool { return c.ID == host.ID }) {
 		return api.Joined{}, api.Revoked.Errorf("This invite came from this same desktop, and fell with its old token. Run `tailgate invite` on the relay for a new one.")
 	}
 	return api.Joined{HostID: host.Subject, Token: token, Admin: host.Admin}, nil
+}
+
+// revokeEarlierTokens leaves a desktop with one.
+func (a *Authority) revokeEarlierTokens(by api.Caller, host credential) api.Revocation {
+	return a.revoke(by, func(e *entry) bool { return e.Kind == api.Desktop && e.Subject == host.Subject && e.ID != host.ID })
 }
 
 // RemoveHost revokes the token of a desktop, or an invite that has not been used.

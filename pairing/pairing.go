@@ -147,6 +147,8 @@ func (a *Authority) Authenticate(token string, from api.Source) (api.Caller, con
 		if said, err = a.signer.verify(token, audience, from); err != nil {
 			return api.Caller{}, nil, a.refuse(from, nil, err)
 		}
+	} else if err := a.pinAdopted(token, from); err != nil {
+		return api.Caller{}, nil, err
 	}
 
 	a.mu.RLock()

@@ -63,16 +63,20 @@ func (b *Inbox) post(caller api.Caller, req api.MessageRequest) (api.Message, er
 func (b *Inbox) addLocked(commit func(...sqlite.Statement) error, m api.Message, persons []string, also ...sqlite.Statement) error {
 	var starts []func()
 	for _, m.Person = range persons {
-		deliveries, start := b.queue.Plan(m)
-		also, starts = append(also, inbox.Insert(m), deliveries), append(starts, start)
+		if also = append(also, inbox.Insert(m)); !b.predatesRestore(m) {
+			deliveries, start := b.queue.Plan(m)
+			also, starts = append(also, deliveries), append(starts, start)
+		}
 	}
 	if err := commit(also...); err != nil {
 		return err
 	}
 	b.setWaitingLocked(inbox.KeyOf(m), m.Waiting())
 	b.countLocked(m, len(persons))
-	for i, person := range persons {
-		starts[i]()
+	for _, start := range starts {
+		start()
+	}
+	for _, person := range persons {
 		b.changes.Mark(change{inbox.Key{ID: m.ID, Person: person, SessionID: m.SessionID}})
 	}
 	return nil

@@ -47,6 +47,7 @@ type Config struct {
 type Inbox struct {
 	cfg          Config
 	messages     inbox.Store
+	restoredAt   time.Time
 	sender       *sender.Sender
 	queue        *queue.Queue
 	changes      watch.Keys[change]
@@ -71,6 +72,9 @@ func Open(cfg Config) (_ *Inbox, err error) {
 	}
 	if b.messages, err = inbox.Open(cfg.DB); err != nil {
 		return nil, err
+	}
+	if b.restoredAt, err = b.messages.RestoredAt(); err != nil {
+		return nil, fmt.Errorf("loading the inbox: %w", err)
 	}
 	waiting, err := b.messages.Waiting()
 	if err != nil {

@@ -65,6 +65,9 @@ type Relay struct {
 
 // Open loads a relay's state, creating it if need be.
 func Open(cfg Config) (*Relay, error) {
+	if err := CheckFormat(cfg.Dir); err != nil {
+		return nil, err
+	}
 	db, err := sqlite.Open(filepath.Join(cfg.Dir, home.RelayDB))
 	if err != nil {
 		return nil, err

@@ -28,6 +28,9 @@ func (d *Desktop) serveFeed(w http.ResponseWriter, r *http.Request, _ api.Caller
 
 	f := feed{desktop: d}
 	f.audited, _ = strconv.ParseInt(r.URL.Query().Get("audited"), 10, 64) // none is zero
+	if err := d.audit.Overtake(f.audited); err != nil {
+		d.log.Error("could not write the audit log", "err", err)
+	}
 	f.notified, _ = strconv.ParseInt(r.URL.Query().Get("notified"), 10, 64)
 	f.add(api.FeedItem{Catalog: new(d.catalog.Listing())})
 	f.add(api.FeedItem{Apps: new(d.apps.Cards())})

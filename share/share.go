@@ -74,6 +74,9 @@ type Desktop struct {
 
 // Open loads a desktop's state, creating it if need be.
 func Open(cfg Config) (*Desktop, error) {
+	if err := CheckFormat(cfg.Dir); err != nil {
+		return nil, err
+	}
 	dir := home.Dir(cfg.Dir)
 	db, err := sqlite.Open(dir.Path(home.DesktopDB))
 	if err != nil {
@@ -136,6 +139,9 @@ func Open(cfg Config) (*Desktop, error) {
 // Identity returns the secret that the desktop in dir proves its id with, when
 // it joins a relay. It starts nothing.
 func Identity(dir string) (string, error) {
+	if err := CheckFormat(dir); err != nil {
+		return "", err
+	}
 	db, err := sqlite.Open(filepath.Join(dir, home.DesktopDB))
 	if err != nil {
 		return "", err

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
@@ -83,6 +84,9 @@ func (j joining) run(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
+	if err := backup.CheckHome(j.home); err != nil {
+		return err
+	}
 	if time.Now().After(j.invite.ExpiresAt) {
 		return fmt.Errorf("the invite expired at %s, by this computer's clock; run `tailgate invite` on the relay for a new one", screen.When(j.invite.ExpiresAt))
 	}

@@ -26,11 +26,12 @@ func (a *app) leave() *cobra.Command {
 			}
 			defer lock.Close()
 			membership, joined, untold := member.Load(a.home)
-			if !joined {
+			moved := a.home.Has(member.MovedFile)
+			if !joined && !moved {
 				return errors.New("this home has joined no relay, so there is nothing to leave")
 			}
 			var revocation api.Revocation
-			if untold == nil {
+			if joined && untold == nil {
 				untold = a.resign(cmd.Context(), membership, yes, &revocation)
 			}
 			if errors.Is(untold, errUnconfirmed) {
@@ -39,7 +40,7 @@ func (a *app) leave() *cobra.Command {
 			if err := member.Forget(a.home); err != nil {
 				return err
 			}
-			return a.report(map[string]any{"url": membership.URL, "host_id": membership.HostID, "relay_told": untold == nil}, func() {
+			return a.report(map[string]any{"url": membership.URL, "host_id": membership.HostID, "relay_told": joined && untold == nil}, func() {
 				a.out.Revoked(revocation)
 				if untold != nil {
 					a.out.Linef("The relay could not be told: %v.\nRun `tailgate host remove %s` there.", untold, membership.HostID)
@@ -47,7 +48,11 @@ func (a *app) leave() *cobra.Command {
 				if membership.Node != nil {
 					a.out.Linef("The node %s can be removed in the tailnet's admin console.", membership.Node.Hostname)
 				}
-				a.out.Linef("Left. `tailgate up` now runs this home's own relay, with whatever was paired to it before.")
+				if moved {
+					a.out.Linef("Left. This home's own relay has moved away, so `tailgate up` now begins a new one, with nothing paired.")
+				} else {
+					a.out.Linef("Left. `tailgate up` now runs this home's own relay, with whatever was paired to it before.")
+				}
 			})
 		},
 	}

@@ -38,6 +38,7 @@ const (
 	ActionTyped    Action = "typed"
 	ActionImported Action = "imported"
 	ActionMoved    Action = "moved"
+	ActionRestored Action = "restored"
 )
 
 // MaxHostAudit is how many entries are kept of each desktop's.

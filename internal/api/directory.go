@@ -80,7 +80,7 @@ type Session struct {
 	LastLine     string       `json:"last_line"`
 	StartedAt    time.Time    `json:"started_at"`
 	LastActiveAt time.Time    `json:"last_active_at"`
-	// Unshares counts the times it was unshared, so that a relay which missed one still ends its links.
+	// Unshares rises each time it is unshared, so that a relay which missed one still ends its links.
 	Unshares int64 `json:"unshares,omitempty"`
 }
 

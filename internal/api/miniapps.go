@@ -6,6 +6,7 @@ const (
 	MiniappDeployPath   = "/desk/miniapps/deploy"
 	MiniappRollbackPath = "/desk/miniapps/rollback"
 	MiniappSecretPath   = "/desk/miniapps/secret" //nolint:gosec // A path, not a secret.
+	MiniappPausePath    = "/desk/miniapps/pause"
 	MiniappLogsPath     = "/desk/miniapps/logs"
 )
 

@@ -45,10 +45,9 @@ func Open(path string) (*DB, error) {
 	if err := f.Close(); err != nil {
 		return nil, err
 	}
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
+	pool, err := sql.Open("sqlite", uri(path, url.Values{"_pragma": {
 		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(" + strconv.Itoa(maxIdleWAL) + ")",
-	}}.Encode()}
-	pool, err := sql.Open("sqlite", dsn.String())
+	}}.Encode()))
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +57,10 @@ func Open(path string) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w; if it is damaged, restore it from a backup or move it away", path, err), pool.Close())
 	}
 	return &DB{path: path, pool: pool, writer: writer, prepared: map[string]*sql.Stmt{}, syncing: true}, nil
+}
+
+func uri(path, options string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}).String()
 }
 
 // Check reads the whole database at path, and returns the first fault that it finds.

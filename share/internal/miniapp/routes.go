@@ -16,6 +16,7 @@ func (h *Host) Routes() []httpx.Route {
 	return []httpx.Route{
 		{Pattern: "GET " + api.MiniappStatusPath, Allow: api.AtDesk, Handle: httpx.JSON(h.status)},
 		{Pattern: "GET " + api.MiniappLogsPath, Allow: api.AtDesk, Handle: h.serveLogs},
+		{Pattern: "GET " + api.MiniappPausePath, Allow: api.AtDesk, Handle: h.servePause},
 		post(api.MiniappDeployPath, h.deploy),
 		post(api.MiniappRollbackPath, func(ctx context.Context, req api.RollbackRequest) (api.Deployment, error) {
 			return h.rollback(ctx, req.Name)

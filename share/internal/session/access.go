@@ -37,7 +37,7 @@ func (s *Session) Share(caller api.Caller, shared bool) error {
 			c.audit(caller.Did(api.ActionShared, s.id, ""))
 			return nil
 		}
-		c.Unshares++
+		c.Unshares = max(c.Unshares+1, c.epoch) // which outruns a count that a restore has set back
 		for _, row := range c.queue.Rows {
 			if api.IsLink(row.Principal) { // the relay will revoke it, but may be away
 				c.cancel(row.ID)

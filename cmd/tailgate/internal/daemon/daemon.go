@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/awake"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
@@ -90,6 +91,9 @@ func (d *Daemon) start() error {
 		return err
 	}
 	d.closers = append(d.closers, lock.Close)
+	if err := backup.CheckHome(d.opts.Home); err != nil {
+		return err
+	}
 	socket, err := lock.Listen(d.ctx)
 	if err != nil {
 		return err
@@ -104,6 +108,9 @@ func (d *Daemon) start() error {
 		err = fmt.Errorf("this home has joined the relay at %s; run `tailgate leave` first, or set TAILGATE_HOME to another folder", membership.URL)
 	case joined:
 		relayAPI, err = d.startJoined(membership)
+	case d.opts.Home.Has(member.MovedFile):
+		err = errors.New("this home's relay has moved away. Run `tailgate invite --admin` where it is now, and `tailgate join` here; " +
+			"or `tailgate leave` to begin a new relay, with nothing paired")
 	default:
 		relayAPI, err = d.startRelay()
 	}

@@ -43,7 +43,7 @@ func (d *Daemon) startJoined(m member.Membership) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.openDesktop(api.HostID(m.Token)); err != nil { // any hash of the token would do
+	if err := d.openDesktop(m.Name()); err != nil {
 		return nil, err
 	}
 	route, err := m.Open(d.opts.Home, d.opts.AuthKey, d.opts.Log)

@@ -29,10 +29,7 @@ func (d *Daemon) startTailnet() error {
 func (d *Daemon) JoinTailnet() error {
 	settings := d.opts.Config.Tailnet
 	settings.Enabled = true
-	node, err := tailnet.Start(tailnet.Config{
-		Dir: d.opts.Home.Path("tailnet"), Hostname: settings.Hostname, ControlURL: settings.ControlURL,
-		AuthKey: d.opts.AuthKey, CertFile: settings.TLSCert, KeyFile: settings.TLSKey, Log: d.opts.Log,
-	})
+	node, err := d.startNode()
 	if err != nil {
 		return err
 	}
@@ -52,6 +49,14 @@ func (d *Daemon) JoinTailnet() error {
 		return err
 	}
 	return d.remember(settings)
+}
+
+func (d *Daemon) startNode() (*tailnet.Node, error) {
+	settings := d.opts.Config.Tailnet
+	return tailnet.Start(tailnet.Config{
+		Dir: d.opts.Home.Path("tailnet"), Hostname: settings.Hostname, ControlURL: settings.ControlURL,
+		AuthKey: d.opts.AuthKey, CertFile: settings.TLSCert, KeyFile: settings.TLSKey, Log: d.opts.Log,
+	})
 }
 
 func tailnetSource(node *tailnet.Node) func(*http.Request) (api.Source, error) {

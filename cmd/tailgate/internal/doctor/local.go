@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/home"
@@ -47,6 +48,9 @@ func tryWriting(dir string) error {
 }
 
 func (p Patient) checkDatabases() (checks []Check) {
+	if err := backup.CheckFormat(p.Home); err != nil {
+		return []Check{Fail.of("database", "%v", err)}
+	}
 	for _, name := range []string{home.RelayDB, home.DesktopDB} {
 		if !p.Home.Has(name) {
 			continue

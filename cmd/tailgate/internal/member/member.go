@@ -16,7 +16,13 @@ import (
 const (
 	fileName = "joined.json"
 	nodesDir = "desktop-node"
+	// MovedFile says that the home's own relay has moved to another computer.
+	// The home runs no relay while it exists, which is until Forget.
+	MovedFile = "relay-moved"
 )
+
+// Entries returns those of a home that keep it from being a relay.
+func Entries() []string { return []string{fileName, nodesDir, MovedFile} }
 
 // Membership is the content of joined.json. While that exists, the home is a
 // desktop only, and any relay state in it lies dormant.
@@ -33,6 +39,14 @@ type Membership struct {
 type Node struct {
 	Hostname   string `json:"hostname"`
 	ControlURL string `json:"control_url,omitempty"`
+}
+
+// Name tells one membership from another. That of the zero Membership is empty.
+func (m Membership) Name() string {
+	if m.Token == "" {
+		return ""
+	}
+	return api.HostID(m.Token) // any hash of the token would do
 }
 
 // Load returns the membership of a home, if it has one.
@@ -61,8 +75,10 @@ func (m Membership) Save(dir home.Dir) error {
 
 // Forget ends the membership of a home, and drops its node's keys.
 func Forget(dir home.Dir) error {
-	if err := errors.Join(os.Remove(dir.Path(fileName)), os.RemoveAll(dir.Path(nodesDir))); err != nil {
-		return dir.Unwritable(err)
+	for _, name := range Entries() {
+		if err := os.RemoveAll(dir.Path(name)); err != nil {
+			return dir.Unwritable(err)
+		}
 	}
 	return nil
 }

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+// addressTimeout is how long the node of a relay that is to move gets to learn its name.
+const addressTimeout = 30 * time.Second
+
+func (a *app) backup() *cobra.Command {
+	var target backup.Target
+	var moveRelay bool
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write all that this home holds, keys included, to a file",
+		Args:  exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if target.File, err = backupPath(args[0]); err != nil {
+				return err
+			}
+			ctx, stop := catchSignals(cmd.Context())
+			defer stop()
+			if moveRelay {
+				return a.moveRelay(ctx, target)
+			}
+			written, err := backup.Write(ctx, a.home, target)
+			if err != nil {
+				return err
+			}
+			return a.report(written, func() { a.showWritten(written) })
+		},
+	}
+	cmd.Flags().BoolVar(&target.Replace, "yes", false, "replace FILE if it exists")
+	cmd.Flags().BoolVar(&moveRelay, "move-relay", false, "take the relay's half alone, and retire it here")
+	return cmd
+}
+
+func backupPath(typed string) (string, error) {
+	if typed == "" || typed == "-" {
+		return "", errors.New("a backup needs a file; name one, such as tailgate.tar.gz")
+	}
+	return home.Expand(typed, ".")
+}
+
+func (a *app) showWritten(written backup.Written) {
+	for _, note := range written.Notes {
+		a.out.Linef("%s", note)
+	}
+	a.out.Linef("Wrote %s (%d KiB).\nIt holds keys and is not encrypted: keep it as you would a password.", written.File, written.Bytes>>10+1)
+}
+
+func (a *app) moveRelay(ctx context.Context, target backup.Target) error {
+	lock, err := a.lockStopped("backup --move-relay")
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	cfg, err := config.Load(a.home)
+	if err != nil {
+		return err
+	}
+	way := func(ctx context.Context, hostID string) (member.Membership, error) {
+		return a.wayToOwnRelay(ctx, cfg, hostID)
+	}
+	written, err := backup.Move{Target: target, Name: daemon.Name(cfg), Way: way}.Run(ctx, a.home)
+	if err != nil {
+		return err
+	}
+	return a.report(written, func() {
+		a.showWritten(written)
+		a.out.Linef("\nThe relay is retired here, and that file is its only copy. Next:")
+		a.out.Linef("  1. On the new computer: `tailgate restore FILE`, then `tailgate relay`.")
+		if written.RelayURL != "" {
+			a.out.Linef("  2. Here: `tailgate up`. This desktop has joined %s, as an admin.", written.RelayURL)
+		} else if a.home.Has(home.DesktopDB) {
+			a.out.Linef("  2. There: `tailgate invite --admin`. Here: `tailgate join` with that, then `tailgate up`.")
+		}
+	})
+}
+
+// wayToOwnRelay is what an invite would tell this home's desktop, if the relay has an address that moves with it.
+func (a *app) wayToOwnRelay(ctx context.Context, cfg config.Config, hostID string) (member.Membership, error) {
+	ctx, cancel := context.WithTimeout(ctx, addressTimeout)
+	defer cancel()
+	if cfg.Tailnet.Enabled {
+		fmt.Fprintln(os.Stderr, "Asking the tailnet for the relay's address...")
+	}
+	addresses, err := daemon.LastingAddresses(ctx, a.home, cfg, authKey())
+	switch best := addresses.Best(); {
+	case err != nil || api.IsLoopback(best.URL):
+		return member.Membership{}, err
+	case best.Reach == api.ReachTailnet:
+		node := &member.Node{Hostname: nodeName(daemon.Name(cfg), hostID), ControlURL: addresses.ControlURL}
+		return member.Membership{URL: best.URL, Pin: addresses.Pin, Node: node}, nil
+	default:
+		return member.Membership{URL: best.URL}, nil
+	}
+}

@@ -1,0 +1,218 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/config"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/relay"
+	"github.com/tailgate-dev/tailgate/share"
+)
+
+// Restored describes a restore.
+type Restored struct {
+	Home       home.Dir  `json:"home"`
+	MadeAt     time.Time `json:"made_at"`
+	MovedRelay bool      `json:"moved_relay"`
+	// RelayURL is that of the relay which the restored desktop has joined, if it has.
+	RelayURL string `json:"relay_url,omitempty"`
+	// Credentials are all that the restored relay lets in.
+	Credentials      []api.Credential `json:"credentials"`
+	UnknownPrompts   int              `json:"unknown_prompts"`
+	UnknownHeld      int              `json:"unknown_held"`
+	DroppedEnvelopes int              `json:"dropped_envelopes"`
+	// SetAside is the folder with what the home held before, if it held anything.
+	SetAside string `json:"set_aside,omitempty"`
+	// Notes tell of what the owner has to see to.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Restore makes a home of a backup. Unless replace is set, it refuses to take
+// the place of anything. The caller holds the home's lock.
+func Restore(ctx context.Context, dir home.Dir, file string, replace bool) (Restored, error) {
+	r := Restored{Home: dir, Credentials: []api.Credential{}}
+	staged, done, err := scratch(dir)
+	if err != nil {
+		return r, err
+	}
+	defer done()
+	replaced, err := r.prepare(ctx, file, staged, replace)
+	if err != nil {
+		return r, fmt.Errorf("nothing was restored from %s: %w", file, err)
+	}
+	if err := r.swap(staged, replaced); err != nil {
+		return r, fmt.Errorf("the restore was cut short: %w; mend that, then run it again with --yes", err)
+	}
+	r.settleIn(context.WithoutCancel(ctx))
+	return r, nil
+}
+
+// prepare makes the new home in staged, and returns the entries of the old one that are in its way.
+func (r *Restored) prepare(ctx context.Context, file string, staged home.Dir, replace bool) (replaced []string, err error) {
+	m, err := unpack(ctx, file, staged)
+	if err != nil {
+		return nil, err
+	}
+	r.MadeAt, r.MovedRelay = m.MadeAt, m.MovedRelay
+	if err := checkDatabases(staged); err != nil {
+		return nil, err
+	}
+	if replaced, err = r.inTheWay(staged); err != nil {
+		return nil, err
+	}
+	if len(replaced) > 0 && !replace {
+		return nil, fmt.Errorf("%s already holds %s.\nAdd --yes to set that aside and go ahead, or set TAILGATE_HOME to an empty folder",
+			r.Home, strings.Join(replaced, ", "))
+	}
+	if r.MovedRelay {
+		if err := config.Combine(staged, staged, r.Home); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.rewind(staged); err != nil {
+		return nil, err
+	}
+	return replaced, errors.Join(syncAll(staged), ctx.Err())
+}
+
+func checkDatabases(dir home.Dir) error {
+	if !dir.Has(home.RelayDB) && !dir.Has(home.DesktopDB) && !dir.Has(configFile) {
+		return errForeign
+	}
+	if CheckFormat(dir) != nil {
+		return errors.New("it holds a database that was written by a newer Tailgate; upgrade Tailgate")
+	}
+	for _, name := range []string{home.RelayDB, home.DesktopDB} {
+		if !dir.Has(name) {
+			continue
+		}
+		if !sqlite.IsDatabase(dir.Path(name)) || sqlite.Check(dir.Path(name)) != nil {
+			return fmt.Errorf("its %s is damaged; use another backup", name)
+		}
+	}
+	return nil
+}
+
+// inTheWay returns the entries of the home that the backup replaces: all of
+// them, except that a moved relay leaves the home its desktop.
+func (r *Restored) inTheWay(staged home.Dir) (names []string, err error) {
+	entries, err := os.ReadDir(string(r.Home))
+	for _, entry := range entries {
+		name := entry.Name()
+		ofRelay := staged.Has(name) || slices.Contains(relayState, name) || slices.Contains(member.Entries(), name)
+		if !isTransient(name) && (ofRelay || !r.MovedRelay) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func (r *Restored) rewind(staged home.Dir) error {
+	membership, joined, err := member.Load(staged)
+	if err != nil {
+		return errors.New("its record of the relay that it joined is damaged; use another backup")
+	}
+	r.RelayURL = membership.URL
+	if staged.Has(home.DesktopDB) {
+		if r.UnknownPrompts, err = share.Rewind(string(staged), membership.Name()); err != nil {
+			return err
+		}
+	}
+	if !staged.Has(home.RelayDB) {
+		return nil
+	}
+	rewound, err := relay.Rewind(string(staged))
+	r.Credentials, r.UnknownHeld, r.DroppedEnvelopes = append(r.Credentials, rewound.Credentials...), rewound.Held, rewound.Envelopes
+	if joined && len(r.Credentials) > 0 {
+		r.notef("Those are of this home's own relay, which lies dormant until `tailgate leave`.")
+	}
+	return err
+}
+
+func syncAll(dir home.Dir) error {
+	return filepath.WalkDir(string(dir), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			syncFolder(path)
+			return err
+		}
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.Sync(), f.Close())
+	})
+}
+
+// swap takes several renames. Until the last, a file keeps anything from running on the mixture.
+func (r *Restored) swap(staged home.Dir, replaced []string) error {
+	entries, err := os.ReadDir(string(staged))
+	if err != nil {
+		return err
+	}
+	if err := r.Home.WriteFile(restoringFile, nil); err != nil {
+		return err
+	}
+	syncFolder(string(r.Home))
+	if len(replaced) > 0 {
+		if r.SetAside, err = os.MkdirTemp(string(r.Home), asidePrefix+time.Now().Format("20060102-")); err != nil {
+			return err
+		}
+	}
+	for _, name := range replaced {
+		if err := os.Rename(r.Home.Path(name), filepath.Join(r.SetAside, name)); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		if isTransient(entry.Name()) {
+			continue
+		}
+		if err := os.Rename(staged.Path(entry.Name()), r.Home.Path(entry.Name())); err != nil {
+			return err
+		}
+	}
+	syncFolder(string(r.Home))
+	return os.Remove(r.Home.Path(restoringFile))
+}
+
+func (r *Restored) notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// settleIn looks for what the config names on this computer.
+func (r *Restored) settleIn(ctx context.Context) {
+	missing := func(path string) bool {
+		_, err := os.Stat(path)
+		return path != "" && err != nil
+	}
+	err := config.Edit(ctx, r.Home, func(c *config.Config) error {
+		if (missing(c.Tailnet.TLSCert) || missing(c.Tailnet.TLSKey)) && r.Home.Has(carriedCert) && r.Home.Has(carriedKey) {
+			r.notef("The certificate %s is not on this computer, so the config now names the backup's copy. Renew that one: %s.", c.Tailnet.TLSCert, r.Home.Path(carriedCert))
+			c.Tailnet.TLSCert, c.Tailnet.TLSKey = r.Home.Path(carriedCert), r.Home.Path(carriedKey)
+		}
+		if missing(c.HandlerClient) {
+			r.notef("Handler's client is not at %s. Put it there, or change handler_client in the config.", c.HandlerClient)
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Projects)) {
+			if path := c.Projects[name].Path; missing(path) {
+				r.notef("The project %s is not at %s. Its sessions can be read, and go on once it is there.", name, path)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		r.notef("The config needs mending: %v.", err)
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
+	"github.com/tailgate-dev/tailgate/internal/home"
+)
+
+func (a *app) restore() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make this home what a backup holds",
+		Args:  exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := backupPath(args[0])
+			if err != nil {
+				return err
+			}
+			if _, err := os.Stat(file); err != nil {
+				return fmt.Errorf("reading the backup: %w; check the path", err)
+			}
+			lock, err := a.lockStopped("restore")
+			if err != nil {
+				return err
+			}
+			defer lock.Close()
+			ctx, stop := catchSignals(cmd.Context())
+			defer stop()
+			restored, err := backup.Restore(ctx, a.home, file, yes)
+			if err != nil {
+				return err
+			}
+			return a.report(restored, func() { a.showRestored(restored) })
+		},
+	}
+	cmd.Flags().BoolVar(&yes, "yes", false, "set aside what the home holds now")
+	return cmd
+}
+
+func (a *app) showRestored(r backup.Restored) {
+	a.out.Linef("Restored %s from the backup made at %s.", r.Home, r.MadeAt.Local().Format("15:04 on 2 Jan 2006"))
+	if r.SetAside != "" {
+		a.out.Linef("What it held is in %s; delete that when you are sure.", r.SetAside)
+	}
+	if r.UnknownPrompts+r.UnknownHeld > 0 {
+		a.out.Linef("Prompts that were queued or running (%d) and held requests (%d) are marked unknown. None runs unless it is sent again.", r.UnknownPrompts, r.UnknownHeld)
+	}
+	if r.DroppedEnvelopes > 0 {
+		a.out.Linef("Envelopes that were queued for Handler's hosts (%d) are dropped.", r.DroppedEnvelopes)
+	}
+	if len(r.Credentials) > 0 {
+		a.out.Linef("\nThese can get in, even if they were revoked after the backup. Revoke those again:\n%s", screen.List(r.Credentials))
+	}
+	if r.RelayURL != "" {
+		a.out.Linef("This desktop has its token for %s again. That relay decides whether it still works.", r.RelayURL)
+	}
+	for _, note := range r.Notes {
+		a.out.Linef("%s", note)
+	}
+	command := "up"
+	if a.home.Has(home.RelayDB) && !a.home.Has(home.DesktopDB) {
+		command = "relay"
+	}
+	if r.MovedRelay {
+		a.out.Linef("Run `tailgate %s`.", command)
+	} else {
+		a.out.Linef("Stop the original for good if it is on another computer, then run `tailgate %s`.", command)
+	}
+}

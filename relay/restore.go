@@ -1,0 +1,74 @@
+package relay
+
+import (
+	"embed"
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/pairing"
+	"github.com/tailgate-dev/tailgate/push"
+	"github.com/tailgate-dev/tailgate/relay/internal/held"
+	"github.com/tailgate-dev/tailgate/relay/internal/mailbox"
+)
+
+//go:embed internal/*/migrations
+var schema embed.FS
+
+// CheckFormat refuses the relay in dir, untouched, if a newer version has written it.
+func CheckFormat(dir string) error {
+	return sqlite.CheckFormat(filepath.Join(dir, home.RelayDB), schema, pairing.Schema(), push.Schema())
+}
+
+// Rewound is what Rewind found.
+type Rewound struct {
+	// Credentials are all that let somebody in.
+	Credentials []api.Credential
+	// Held counts the requests that are now unknown, and Envelopes those of Handler's that were dropped.
+	Held, Envelopes int
+}
+
+// Rewind readies the relay in dir, which has come from a backup, so that it
+// repeats nothing that may have happened since.
+func Rewind(dir string) (rewound Rewound, err error) {
+	err = sqlite.Edit(filepath.Join(dir, home.RelayDB), func(db *sqlite.DB) (err error) {
+		if rewound.Held, err = held.Rewind(db); err != nil {
+			return err
+		}
+		if rewound.Envelopes, err = mailbox.Rewind(db); err != nil {
+			return err
+		}
+		return push.Rewind(db)
+	})
+	if err != nil {
+		return rewound, err
+	}
+	err = dormant(dir, func(r *Relay) error {
+		r.authority.Record(api.DeskCaller().Did(api.ActionRestored, "", "the relay, from a backup"))
+		live, err := r.authority.Rewind()
+		rewound.Credentials = append(live, r.mailbox.Credentials()...)
+		return errors.Join(err, r.apps.Rewind())
+	})
+	return rewound, err
+}
+
+// Adopt enrols the desktop that has shared a home with the relay in dir, which is about to move away.
+func Adopt(dir, hostID, name string) (joined api.Joined, err error) {
+	err = dormant(dir, func(r *Relay) (err error) {
+		joined, err = r.authority.Adopt(hostID, name)
+		return err
+	})
+	return joined, err
+}
+
+// dormant opens a relay that nothing can reach, for the length of use.
+func dormant(dir string, use func(*Relay) error) error {
+	r, err := Open(Config{Dir: dir, Addresses: func() api.Addresses { return api.Addresses{} }, Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(r), r.Close())
+}

@@ -1,0 +1,62 @@
+package share
+
+import (
+	"embed"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/internal/audit"
+	"github.com/tailgate-dev/tailgate/share/internal/outbox"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
+)
+
+//go:embed migrations internal/*/migrations
+var schema embed.FS
+
+// CheckFormat refuses the desktop in dir, untouched, if a newer version has written it.
+func CheckFormat(dir string) error {
+	return sqlite.CheckFormat(filepath.Join(dir, home.DesktopDB), schema)
+}
+
+// Rewind readies the desktop in dir, which has come from a backup, so that it
+// repeats nothing that may have happened since. It starts nothing, and counts
+// the prompts that are now unknown. relay is as in Config.
+func Rewind(dir, relay string) (unknown int, err error) {
+	silent := slog.New(slog.DiscardHandler)
+	err = sqlite.Edit(filepath.Join(dir, home.DesktopDB), func(db *sqlite.DB) error {
+		identity, err := loadIdentity(db)
+		if err != nil {
+			return err
+		}
+		log, err := audit.Open(db, silent)
+		if err != nil {
+			return err
+		}
+		messages, err := outbox.Open(db, api.HostID(identity), relay)
+		if err != nil {
+			return err
+		}
+		for _, rewind := range []func() error{log.Rewind, messages.Rewind} {
+			if err := rewind(); err != nil {
+				return err
+			}
+		}
+		unknown, err = session.Rewind(db, messages, silent)
+		return err
+	})
+	return unknown, err
+}
+
+// Rehome tells the desktop in dir that the relay of its own home has moved away
+// and is now the one named, as in Config. Its queued prompts and messages are kept.
+func Rehome(dir, relay string) error {
+	return sqlite.Edit(filepath.Join(dir, home.DesktopDB), func(db *sqlite.DB) error {
+		if _, err := outbox.Open(db, "", relay); err != nil { // an older home may lack it
+			return err
+		}
+		return db.Write(session.Rehome(relay), outbox.Rehome(relay))
+	})
+}
