@@ -2,12 +2,14 @@ package share
 
 import (
 	"embed"
+	"errors"
 	"log/slog"
 	"path/filepath"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/internal/aep"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 	"github.com/tailgate-dev/tailgate/share/internal/session"
@@ -39,10 +41,8 @@ func Rewind(dir, relay string) (unknown int, err error) {
 		if err != nil {
 			return err
 		}
-		for _, rewind := range []func() error{log.Rewind, messages.Rewind} {
-			if err := rewind(); err != nil {
-				return err
-			}
+		if err := errors.Join(log.Rewind(), messages.Rewind(), aep.Rewind(db)); err != nil {
+			return err
 		}
 		unknown, err = session.Rewind(db, messages, silent)
 		return err

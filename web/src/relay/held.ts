@@ -3,7 +3,7 @@ export interface Held {
   id: string;
   /** The idempotency key that it was sent under. */
   key: string;
-  state: "held" | "sent" | "delivered" | "refused" | "lapsed" | "cancelled";
+  state: "held" | "sent" | "delivered" | "refused" | "lapsed" | "cancelled" | "unknown";
   /** The desktop's reply. */
   response?: unknown;
   /** Why the relay itself refused it. */

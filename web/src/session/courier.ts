@@ -78,6 +78,8 @@ export function locate({ id, state, response, detail }: Held): Whereabouts {
       return { at: "nowhere", reason: "The desktop was away for a whole day, so this lapsed. It never ran." };
     case "cancelled":
       return { at: "nowhere", reason: "This was cancelled. It never ran." };
+    case "unknown":
+      return { at: "nowhere", reason: "The relay went back to a backup. Check whether this ran before you resend it." };
     default:
       return { at: "relay", id, cancellable: state === "held" };
   }

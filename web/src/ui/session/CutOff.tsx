@@ -6,12 +6,15 @@ import { Failure } from "../Failure";
 import { useAction } from "../hooks";
 import { useArmed } from "./useArmed";
 
+const excerptLength = 120;
+
 /** The choice after a turn whose outcome is unknown. Only a person may decide to run it a second time. */
 export function CutOff({ session, prompt }: { session: LiveSession; prompt: PendingPrompt }) {
   const { outbox } = useApp();
   const action = useAction();
   const disabled = !useArmed() || action.busy;
   const { admission_id, execution_generation, attachments } = prompt;
+  const excerpt = prompt.text.length > excerptLength ? `${prompt.text.slice(0, excerptLength)}…` : prompt.text;
 
   const resolve = () =>
     session.call("prompt.resolve_unknown", { session_id: session.id, admission_id, execution_generation });
@@ -26,9 +29,14 @@ export function CutOff({ session, prompt }: { session: LiveSession; prompt: Pend
     <section class="request" aria-label="Turn cut off">
       <h2>This turn was cut off</h2>
       <p class="hint">
-        The desktop stopped while the agent was working, so it may have done some or all of it. Nothing else runs until
-        you choose.
+        The desktop stopped, or went back to a backup, so the agent may have done some or all of it. Nothing else runs
+        until you choose.
       </p>
+      {prompt.text && (
+        <div class="well subject">
+          <p class="hint">{excerpt}</p>
+        </div>
+      )}
       <Failure message={action.error} />
       <div class="choices" data-arming={!action.busy}>
         <button type="button" class="button" disabled={disabled} onClick={() => action.run(resend)}>
