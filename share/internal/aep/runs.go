@@ -1,6 +1,7 @@
 package aep
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -165,15 +166,20 @@ func (rt *Runtime) createRun(caller api.Caller, p newRun) (run, error) {
 func promptOf(c constitution, r run) string {
 	parts := []string{c.Directives.String(), c.Prompt, r.Goal}
 	if len(r.Inputs) > 0 {
-		var inputs any
-		encoded, _ := json.Marshal(r.Inputs) // it was JSON a moment ago
-		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
-		decoder.UseNumber()
-		_ = decoder.Decode(&inputs)
-		encoded, _ = wire.Marshal(inputs) // with no \u escapes left for the model to read
-		parts = append(parts, "Inputs: "+string(encoded))
+		parts = append(parts, "Inputs: "+readable(r.Inputs))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n\n")
+}
+
+// readable returns JSON without the \u escapes that Python sends for all but ASCII.
+func readable(o object) string {
+	var value any
+	encoded, _ := json.Marshal(o) // it was JSON a moment ago
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	encoded, _ = wire.Marshal(value)
+	return string(encoded)
 }
 
 func (rt *Runtime) cancelRun(caller api.Caller, p runParams) (done, error) {
