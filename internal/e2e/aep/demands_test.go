@@ -28,7 +28,7 @@ func TestClientDemands(t *testing.T) {
 	rpc := "POST " + base.Base + aepwire.RPCPath
 
 	for name, check := range map[string]func(*testing.T, client){
-		"a refusal is JSON under 500": func(t *testing.T, c client) {
+		"a refusal is JSON under 500": func(_ *testing.T, c client) {
 			c.refused(aepwire.InvalidParams, "run.get", params{"run_id": 7})
 			c.refused(aepwire.InvalidParams, "run.get", []int{})
 			c.refused(aepwire.NotFound, "no.such", nil)
@@ -82,7 +82,7 @@ func TestClientDemands(t *testing.T) {
 			c.Header = nil
 			c.refused(aepwire.NotSupported, "memory.read", params{"tree_root_id": agent})
 		},
-		"initialize ignores a lapsed session": func(t *testing.T, c client) {
+		"initialize ignores a lapsed session": func(_ *testing.T, c client) {
 			c.Header = embed(m).Header
 			c.refused(aepwire.SessionExpired, "agent.list", nil)
 			c.Call("initialize", hello(nil), nil)

@@ -16,7 +16,8 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
-func ceiling(name string, value int) params { return params{"ceilings": params{name: value}} }
+// twoOf returns the params of an agent with one ceiling at 2.
+func twoOf(ceiling string) params { return params{"ceilings": params{ceiling: 2}} }
 
 func TestRuns(t *testing.T) {
 	t.Parallel()
@@ -42,7 +43,7 @@ func TestRuns(t *testing.T) {
 
 	t.Run("a prompt from the phone is another cycle, up to the ceiling", func(t *testing.T) {
 		c := base.in(t)
-		r := c.start(c.agent(ceiling("max_cycles", 2)), "run: true")
+		r := c.start(c.agent(twoOf("max_cycles")), "run: true")
 		phone := c.phone(r)
 		phone.Submit("say: Second.")
 		third := phone.Submit("say: Third.")
@@ -57,7 +58,7 @@ func TestRuns(t *testing.T) {
 
 	t.Run("a call over the ceiling cannot be approved", func(t *testing.T) {
 		c := base.in(t)
-		agent := c.agent(ceiling("max_tool_calls_per_cycle", 2))
+		agent := c.agent(twoOf("max_tool_calls_per_cycle"))
 		equal(t, "at the ceiling", c.finish(agent, "output: 1\noutput: 1").State, "complete")
 		r := c.finish(agent, "output: 1\noutput: 1\nwrite: over.txt")
 		equal(t, "the reason", r.Result.Reason, "max_tool_calls_per_cycle")
@@ -156,12 +157,12 @@ func TestRestart(t *testing.T) {
 	t.Parallel()
 	m := rig.Start(t)
 	c := embed(m)
-	agent := c.agent(ceiling("max_cycles", 2))
+	agent := c.agent(twoOf("max_cycles"))
 	done := c.finish(agent, "write: a.txt", "once")
 	before := c.stream(done.events()).rest()
 	cut := c.start(agent, "output: 1\nslow")
 	seen := c.stream(cut.events()).await("tool.returned")
-	timed := c.start(c.agent(ceiling("max_wall_seconds", 2)), "slow")
+	timed := c.start(c.agent(twoOf("max_wall_seconds")), "slow")
 	m.Kill()
 	m.Up()
 
@@ -186,7 +187,7 @@ func TestSignedOut(t *testing.T) {
 	m.AddScriptedAgent("demo", "login")
 	m.Up()
 	c := embed(m)
-	r := c.start(c.agent(ceiling("max_cycles", 2)), "Hello")
+	r := c.start(c.agent(twoOf("max_cycles")), "Hello")
 	events := c.stream(r.events())
 	events.await("cycle.ended")
 	equal(t, "the state", c.get(r).State, "sleeping")
