@@ -79,6 +79,8 @@ func (a *app) askToStop(ctx context.Context, req daemon.StopRequest) (stopping b
 	for lines, first := json.NewDecoder(body), true; ; first = false {
 		var progress daemon.Progress
 		switch err := lines.Decode(&progress); {
+		case ctx.Err() != nil:
+			return false, errors.New("called off; Tailgate goes on as it was")
 		case err != nil:
 			return false, errors.New("tailgate was stopped some other way meanwhile; see `tailgate status`")
 		case progress.Problem != "":

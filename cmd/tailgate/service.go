@@ -37,7 +37,11 @@ func (a *app) serviceInstall() *cobra.Command {
 		Use:   "install [DIR...]",
 		Short: "Run Tailgate as a service, the way that it runs now or last ran",
 		Long:  "Run Tailgate as a service, the way that it runs now or last ran.\nEach DIR becomes a project, and a flag given here replaces the one in use.",
-		RunE:  func(cmd *cobra.Command, dirs []string) error { return in.run(cmd.Context(), cmd.Flags(), dirs) },
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			ctx, stop := catchSignals(cmd.Context()) // so that calling it off leaves no service behind
+			defer stop()
+			return in.run(ctx, cmd.Flags(), dirs)
+		},
 	}
 	in.flags.register(cmd.Flags())
 	cmd.Flags().BoolVar(&in.relayOnly, "relay", false, "run the relay alone; --relay=false runs the desktop too")
@@ -73,7 +77,7 @@ func (in *installing) run(ctx context.Context, flags *pflag.FlagSet, dirs []stri
 	}
 	if err := in.stopRunning(ctx, in.now); err != nil {
 		if !wasInstalled {
-			err = errors.Join(err, svc.Remove(ctx))
+			err = errors.Join(err, svc.Remove(context.WithoutCancel(ctx)))
 		}
 		return err
 	}

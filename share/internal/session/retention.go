@@ -35,9 +35,12 @@ func (s *Session) trimEvents(now time.Time) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := &s.state
-	keepFrom := st.seq - maxEvents
-	if now.Sub(st.LastActiveAt) > eventRetention {
+	var keepFrom int64
+	switch {
+	case now.Sub(st.LastActiveAt) > eventRetention:
 		keepFrom = st.seq
+	case st.Source != SourceAEP: // whose supervisor must read every event, however far behind it is
+		keepFrom = st.seq - maxEvents
 	}
 	keepFrom = min(keepFrom, cmp.Or(st.TurnSeq, st.OpenRowID, st.seq))
 	if keepFrom <= 1 || st.deleted {

@@ -1,0 +1,2 @@
+// Package upkeep tests what keeps Tailgate running: the service, restarts, logs and metrics.
+package upkeep
