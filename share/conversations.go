@@ -46,9 +46,10 @@ func (d *Desktop) askAgent(ask func(context.Context, agent.Spec) (any, error)) f
 
 func (d *Desktop) listConversations(ctx context.Context, spec agent.Spec) (any, error) {
 	list, err := d.catalog.Conversations(ctx, spec)
-	holders := d.sessions.Holders()
 	for i := range list {
-		list[i].SessionID = holders[list[i].ID]
+		if s := d.sessions.Holder(list[i].ID); s != nil {
+			list[i].SessionID = s.ID()
+		}
 	}
 	return list, err
 }
@@ -57,12 +58,11 @@ func (d *Desktop) pickUp(ctx context.Context, spec agent.Spec) (any, error) {
 	if spec.Conversation == "" {
 		return nil, agent.Failf("Say which conversation; `tailgate run %s --list` shows them.", spec.Agent)
 	}
-	if id, held := d.sessions.Holders()[spec.Conversation]; held {
-		s, err := d.sessions.Get(api.DeskCaller(), id)
-		if err == nil {
-			_, err = s.Continue(api.DeskCaller()) // it may have been open at the desk
+	if s := d.sessions.Holder(spec.Conversation); s != nil {
+		if spec.Account != "" && spec.Account != s.Info().Account {
+			return nil, agent.Failf("That conversation is the session %s already, which does not run under the account %s. Leave out --account.", api.ShortID(s.ID()), spec.Account)
 		}
-		return api.Conversation{ID: spec.Conversation, SessionID: id}, err
+		return api.Conversation{ID: spec.Conversation, SessionID: s.ID()}, nil
 	}
 	history, err := d.catalog.Recall(ctx, spec)
 	if err != nil {

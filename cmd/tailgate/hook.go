@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -80,7 +81,10 @@ func (a *app) editHooks(agent hook.Agent, install bool) error {
 	}
 	edit := agent.Uninstall
 	if install {
-		edit, result.Alias = agent.Install, agent.Alias(launch)
+		edit = agent.Install
+	}
+	if install && runtime.GOOS != "windows" { // which has no terminals
+		result.Alias = agent.Alias(launch)
 	}
 	if result.Changed, err = edit(result.Settings, launch); err != nil {
 		return err
@@ -92,8 +96,10 @@ func (a *app) editHooks(agent hook.Agent, install bool) error {
 			for _, advice := range agent.Advice {
 				a.out.Linef("%s", advice)
 			}
-			a.out.Linef("\nTo type to it from the phone as well, add this to your shell's profile:\n")
-			a.out.Linef("  %s", result.Alias)
+			if result.Alias != "" {
+				a.out.Linef("\nTo type to it from the phone as well, add this to your shell's profile:\n")
+				a.out.Linef("  %s", result.Alias)
+			}
 		case result.Changed:
 			a.out.Linef("Took Tailgate's hooks out of %s. If you added the alias, remove that too.", result.Settings)
 		default:

@@ -19,14 +19,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/desk"
 	"github.com/tailgate-dev/tailgate/internal/desk/tty"
+	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
 func (a *app) term() *cobra.Command {
 	var (
-		title  string
-		detach bool
+		title            string
+		detach, optional bool
 	)
 	cmd := &cobra.Command{
 		Use:   "term [-- CMD…]",
@@ -40,14 +42,24 @@ func (a *app) term() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if cols, _ := window.Size(); optional && (cols == 0 || os.Getenv(api.TerminalVariable) != "") {
+				return runUnshared(req)
+			}
 			req.Title, req.Attaching = title, !detach && !a.asJSON
 			if req.Cols, req.Rows = window.Size(); req.Cols > 0 && req.Attaching {
 				req.Greeting = "Shared by Tailgate. At the desk, " + tty.DetachKey + " leaves it running."
 			}
 			var started wire.TerminalStarted
-			if err := a.desk.Call(cmd.Context(), http.MethodPost, api.DeskTerminalsPath, req, &started); api.CodeOf(err) == api.NotFound || api.CodeOf(err) == api.MethodNotAllowed {
-				return errors.New("the Tailgate that runs here has no terminals: it is a relay alone, or an older version; start `tailgate up`")
-			} else if err != nil {
+			err = a.desk.Call(cmd.Context(), http.MethodPost, api.DeskTerminalsPath, req, &started)
+			notStarted := errors.Is(err, desk.ErrNotRunning) || api.CodeOf(err) != "" // after any other failure, it may run
+			if api.CodeOf(err) == api.NotFound || api.CodeOf(err) == api.MethodNotAllowed {
+				err = errors.New("the Tailgate that runs here has no terminals: it is a relay alone, or an older version; start `tailgate up`")
+			}
+			if optional && notStarted {
+				fmt.Fprintln(os.Stderr, "Not shared:", text.Safe(err.Error()))
+				return runUnshared(req)
+			}
+			if err != nil {
 				return err
 			}
 			id := started.SessionID
@@ -60,7 +72,14 @@ func (a *app) term() *cobra.Command {
 	cmd.Flags().SetInterspersed(false) // what follows the command is its own
 	cmd.Flags().StringVar(&title, "title", "", "what the list of sessions calls it (default the program's name)")
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "start it without showing it here; --json implies this")
+	cmd.Flags().BoolVar(&optional, "optional", false, "just run it if Tailgate is down, in a pipe, or in a terminal that is shared already")
+	cmd.MarkFlagsMutuallyExclusive("detach", "optional")
 	return cmd
+}
+
+// runUnshared puts the program in the place of this process, and so returns only an error.
+func runUnshared(req api.TerminalRequest) error {
+	return fmt.Errorf("cannot run %q: %w", req.Command[0], syscall.Exec(req.Path, req.Command, req.Env)) //nolint:gosec // It is the user's own command.
 }
 
 // terminalRequest describes a command as this process would run it.

@@ -18,7 +18,7 @@ func (t *talk) press(ctx context.Context, key console.Key) {
 		t.enter(ctx)
 	case key.Name == console.CtrlC && !input.Empty():
 		input.Clear()
-	case key.Name == console.CtrlC && t.queue.Running && !t.away:
+	case key.Name == console.CtrlC && t.queue.Running && !t.away && !t.elsewhere():
 		t.report(t.call(ctx, "session.interrupt", wire.TurnParams{SessionParams: t.params(), Generation: t.queue.Generation}, nil))
 	case key.Name == console.CtrlC && canTakeBack && !t.away, key.Name == console.Up && canTakeBack && input.Empty():
 		t.takeBack(ctx, queued)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
@@ -34,6 +35,12 @@ func (st *state) apply(n news) {
 	case wire.SessionUpdated:
 		st.deleted = payloadOf[wire.Mutated](e).Operation == "delete"
 	}
+}
+
+// elsewhere reports whether the agent is one that Tailgate did not start, and can neither prompt nor stop.
+func (st *state) elsewhere() bool {
+	kind := api.SessionKind(st.info.Kind)
+	return kind == api.ToolSession || kind == api.HookedSession && !st.info.Exited
 }
 
 // pending returns the admissions that have a status, in their order.

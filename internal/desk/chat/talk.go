@@ -115,6 +115,10 @@ func (t *talk) doing() string {
 		return t.asking.hint()
 	case t.asking != nil:
 		return "Send or clear (Ctrl-C) this line, then answer"
+	case t.elsewhere():
+		return t.info.Agent + " runs in its own interface, and takes no prompts from here · Ctrl-D leaves"
+	case t.info.Exited:
+		return t.info.Agent + " has exited. A prompt continues the conversation here · Ctrl-D leaves"
 	case len(t.pending(wire.Unknown)) > 0:
 		return "Tailgate stopped in the middle of a turn. Check the project; Enter goes on."
 	case t.queue.SignInFor != "":

@@ -29,7 +29,7 @@ func (l Launch) String() string {
 
 // Alias returns the line for a shell's profile that runs the agent in a shared terminal.
 func (a Agent) Alias(l Launch) string {
-	return "alias " + a.Name + "=" + quote(l.String()+" term -- "+a.Name)
+	return "alias " + a.Name + "=" + quote(l.String()+" term --optional -- "+a.Name)
 }
 
 var plainWord = regexp.MustCompile(`^[\w/.:@+-]+$`)

@@ -254,7 +254,7 @@ func TestTailgateComesAndGoes(t *testing.T) {
 	awaitExited(dying)
 }
 
-func TestPushesAreHeldAfterAPromptAtTheDesk(t *testing.T) {
+func TestPushesAreHeldWhileSomebodyIsAtTheDesk(t *testing.T) {
 	t.Parallel()
 	service, m := pushservice.New(t), rig.New(t)
 	service.Allow(m.Home)
@@ -265,14 +265,34 @@ func TestPushesAreHeldAfterAPromptAtTheDesk(t *testing.T) {
 	subscriber := service.Subscribe(vapid.Key)
 	phone.Must("PUT /v1/push/subscription", subscriber.Request, nil)
 
-	present, absent := deskAgent{t, m, "claude", "present"}, deskAgent{t, m, "codex", "absent"}
-	present.begin(phone)
-	present.start("PermissionRequest", bash("ls"))
-	testkit.Eventually(t, "the approval to be in the inbox", func() bool {
-		var page api.InboxPage
-		phone.Must("GET /v1/inbox", nil, &page)
-		return slices.ContainsFunc(page.Waiting, api.Message.Waiting)
-	})
-	absent.start("PermissionRequest", bash("ls"))
+	// ask waits until an agent's approval is the nth in the inbox.
+	ask := func(a deskAgent, n int) {
+		a.start("PermissionRequest", bash("ls"))
+		testkit.Eventually(t, "the approval to be in the inbox", func() bool {
+			var page api.InboxPage
+			phone.Must("GET /v1/inbox", nil, &page)
+			return len(page.Waiting) == n
+		})
+	}
+	// inTerminal gives an agent a shared terminal, in which its prompt is typed.
+	inTerminal := func(name string, typeIn func(id string)) deskAgent {
+		id, inside := m.Term("cat"), &rig.Machine{Binary: m.Binary, Project: m.Project}
+		typeIn(id)
+		phone.View(id, "").Await("hello")
+		inside.Env = append(slices.Clip(m.Env), api.TerminalVariable+"="+id)
+		a := deskAgent{t, inside, name, id}
+		a.tell("UserPromptSubmit", fields{"prompt": "hello"})
+		return a
+	}
+	prompted := deskAgent{t, m, "claude", "prompted"}
+	prompted.begin(phone)
+	ask(prompted, 1)
+	ask(inTerminal("claude", func(id string) {
+		window := m.Command(t.Context(), "session", "attach", id)
+		window.Stdin = strings.NewReader("hello\n")
+		must(t, window.Start())
+		t.Cleanup(func() { _ = window.Wait() }) // the context has killed it
+	}), 2)
+	ask(inTerminal("codex", func(id string) { phone.View(id, "").Type("hello\r") }), 3)
 	subscriber.Want("codex wants to run a command") // the first push of all
 }

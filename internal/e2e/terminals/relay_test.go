@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -65,7 +66,7 @@ func TestTerminalAccess(t *testing.T) {
 	typist := guest.View(id, "cols=99999&rows=7")
 	typist.Send(websocket.MessageText, "not JSON")
 	typist.AwaitMessage(wire.TerminalNotice)
-	typist.Type("invited\r")
+	typist.Type("\x1b]\rinvited\r\a\x1b[I") // which must not pass for a terminal's own report, and miss the audit log
 	watcher.Await("invited 7 500")
 	guest.Dial(m.HostID).Refused(wire.PermissionDenied, "session.stop", rig.Params{"session_id": id})
 	testkit.Eventually(t, "the audit log to have it", func() bool { return strings.Contains(relay.Run("audit"), "A guest typed") })
@@ -74,7 +75,7 @@ func TestTerminalAccess(t *testing.T) {
 
 	admin := tmux.Start(t, relay.AddDesktop("--admin").Command(t.Context(), "session", "attach", id))
 	admin.Await("invited")
-	admin.Enter("elsewhere")
+	admin.Enter("\x15elsewhere")
 	watcher.Await("elsewhere 24 80")
 
 	m.Run("session", "unshare", id)
@@ -130,6 +131,17 @@ func TestStartingOneFromAfar(t *testing.T) {
 	v := owner.View(twice("terminal.start", shell), "")
 	v.Type("echo in-${PWD##*/}\r")
 	v.Await("in-shop")
+
+	// A job that is left running on purpose outlasts Tailgate.
+	v.Type("mkfifo go; nohup sh -c 'touch ready; cat go; touch outlasted' &\r")
+	testkit.Eventually(t, "the job to start", func() bool { return m.Has("ready") })
+	m.Stop()
+	testkit.Eventually(t, "the job to go on", func() bool {
+		if fifo, err := os.OpenFile(filepath.Join(m.Project, "go"), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			_ = fifo.Close()
+		}
+		return m.Has("outlasted")
+	})
 }
 
 func TestEndlessOutputWithStalledViewers(t *testing.T) {

@@ -25,11 +25,9 @@ type Mirror struct{ s *Session }
 
 // Mirror returns the mirror of a conversation: the session that holds it, or else a new one.
 func (m *Manager) Mirror(agentName, conversation, project, cwd string) (Mirror, error) {
-	for _, s := range m.All() {
-		// An agent that Tailgate starts may go by another name in the config.
-		if st := s.current(); st.Conversation == conversation && (st.Agent == agentName || st.Kind == api.AgentSession) {
-			return Mirror{s}, nil
-		}
+	// The agent's name is not compared: it may go by another in the config.
+	if s := m.Holder(conversation); s != nil {
+		return Mirror{s}, nil
 	}
 	s, err := m.Register(Registration{
 		Kind: api.HookedSession, Key: newID(), Agent: agentName, Project: project, Cwd: cwd, Title: filepath.Base(cwd), Conversation: conversation,
@@ -70,6 +68,7 @@ func (m Mirror) Attend(terminal string) error {
 		return nil
 	})
 	if err == nil {
+		s.interruptLocked()
 		s.turn, s.stopTurn = s.m.ctx, nil // nothing here can stop its turns
 		s.dismissAgentLocked()
 	}

@@ -7,21 +7,20 @@ import (
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
 )
 
-// Holders returns the ids of sessions by the conversations that they hold.
-func (m *Manager) Holders() map[string]string {
+// Holder returns the session that holds a conversation, or nil.
+func (m *Manager) Holder(conversation string) *Session {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.holdersLocked()
+	return m.holderLocked(conversation)
 }
 
-func (m *Manager) holdersLocked() map[string]string {
-	holders := map[string]string{}
-	for id, s := range m.sessions {
-		if conversation := s.current().Conversation; conversation != "" {
-			holders[conversation] = id
+func (m *Manager) holderLocked(conversation string) *Session {
+	for _, s := range m.sessions {
+		if conversation != "" && s.current().Conversation == conversation {
+			return s
 		}
 	}
-	return holders
+	return nil
 }
 
 // PickUp returns the id of the one session that carries on spec's conversation.
@@ -29,8 +28,8 @@ func (m *Manager) holdersLocked() map[string]string {
 func (m *Manager) PickUp(spec agent.Spec, history []agent.Said) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if id, held := m.holdersLocked()[spec.Conversation]; held {
-		return id, nil
+	if s := m.holderLocked(spec.Conversation); s != nil {
+		return s.id, nil
 	}
 	id := api.OwnedID(m.cfg.HostID, newID()[:24])
 	if err := m.checkRoomLocked(id); err != nil {

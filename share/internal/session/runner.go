@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
@@ -93,7 +94,9 @@ func (s *Session) useSlot() {
 		<-s.m.slots
 	}
 	s.insist(func(c *change) {
-		c.tidyUp()
+		if c.Kind != api.HookedSession { // where what is open by now belongs to the agent at the desk
+			c.tidyUp()
+		}
 		c.setAgent(nil, "")
 	})
 }

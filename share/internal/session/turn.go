@@ -102,7 +102,7 @@ func (s *Session) endTurn(result error) {
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopTurn()
+	s.interruptLocked()
 }
 
 // tidyUp closes whatever an agent left open.

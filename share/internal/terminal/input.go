@@ -18,7 +18,7 @@ const (
 )
 
 // reports matches what a terminal sends with nobody typing: its answers, changes of focus, and a passing mouse.
-var reports = regexp.MustCompile(`^(\x1b\[([IO]|[?>=]?[\d;]*(\$y|[cnRt])|\?\d*u|<35;\d+;\d+[Mm])|\x1b[\]P_][^\a\x1b]*(\a|\x1b\\))+$`)
+var reports = regexp.MustCompile(`^(\x1b\[([IO]|[?>=]?[\d;]*(\$y|[cnRt])|\?\d*u|<35;\d+;\d+[Mm])|\x1b[\]P_][ -~]*(\a|\x1b\\))+$`)
 
 // press sends keys to the program, and reports whether a person typed them.
 func (t *terminal) press(v *viewer, keys []byte) (typed bool, err error) {

@@ -40,7 +40,9 @@ func (h *Host) Shell(caller api.Caller, p wire.ShellParams) (wire.TerminalStarte
 	}
 	shell := cmp.Or(os.Getenv("SHELL"), "/bin/sh")
 	l := launch{project: project, what: "shell"}
-	l.Path, l.Command, l.Dir, l.Env, l.Title = shell, []string{shell, "-l"}, dir, h.catalog.Environ(), filepath.Base(shell)
+	l.Path, l.Command, l.Dir, l.Title = shell, []string{shell, "-l"}, dir, filepath.Base(shell)
+	// What is left running on purpose, such as tmux, must not be swept away with the agents.
+	l.Env = slices.DeleteFunc(h.catalog.Environ(), func(v string) bool { return v == h.catalog.Marker })
 	if p.RequestID != "" {
 		l.once = fmt.Sprintf("shell %q %q %q", caller.ID, project, p.RequestID)
 	}
