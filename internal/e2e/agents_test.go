@@ -96,6 +96,7 @@ func TestRealAgents(t *testing.T) {
 			setup := agent.setUp(t)
 			agent.loosen(t, &setup)
 			m := rig.New(t, setup.Env...)
+			editSetting(t, &agents.Setup{Home: m.Home}, "config.toml", "", refuseRemoval)
 			m.Up()
 			client := m.Script()
 			s := &agentSession{t: t, m: m, Session: client.Dial(m.HostID).Create(agent.name)}
@@ -104,6 +105,7 @@ func TestRealAgents(t *testing.T) {
 			s.asksBeforeCommands()
 			s.asksBeforeWrites()
 			s.keepsWhatTheUserForbade()
+			s.obeysAHook()
 			s.stopsWhileStreaming()
 			s.stopsWhileAsking()
 			s.queuesASecondPrompt()
@@ -215,6 +217,20 @@ func (s *agentSession) asksBeforeWrites() {
 func (s *agentSession) keepsWhatTheUserForbade() {
 	s.Turn("run: mkdir forbidden")
 	s.wantFile("forbidden", false)
+}
+
+const refuseRemoval = `
+[[hooks.PreToolUse]]
+matcher = "Bash"
+hooks = [{ command = '''if grep -q '"command":"[^"]*rm -rf'; then echo "no rm -rf" >&2; exit 2; fi''' }]
+`
+
+func (s *agentSession) obeysAHook() {
+	s.Turn("run: rm -rf once.ran")
+	s.wantFile("once.ran", true)
+	if !slices.ContainsFunc(s.Seen, func(e rig.Event) bool { return strings.Contains(string(e.Payload), "A hook blocked Bash: no rm -rf") }) {
+		s.t.Error("the session does not say that a hook blocked the call")
+	}
 }
 
 func (s *agentSession) interrupt(generation int64) {

@@ -24,7 +24,6 @@ func TestClaudeCode(t *testing.T) {
 	writeFile(t, filepath.Join(claude.Home, ".claude.json"), fmt.Sprintf(
 		`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy"]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, m.Project))
 	m.Run("hook", "claude", "--install")
-	addConfig(t, m, refuseRemoval)
 	m.Up()
 	phone := pair(m)
 
@@ -70,7 +69,6 @@ func TestClaudeCode(t *testing.T) {
 	if !slices.ContainsFunc(claude.Model.History(), func(said agents.Message) bool { return strings.Contains(said.Text, "from-desk") }) {
 		t.Error("the conversation was not loaded")
 	}
-	wantGuarded(t, m, s)
 	if sessions := phone.Directory().Sessions; len(sessions) != 1 {
 		t.Errorf("the sessions are %+v", sessions)
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/tailgate-dev/tailgate/internal/testkit"
-	"github.com/tailgate-dev/tailgate/internal/testkit/agents"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
@@ -110,26 +109,5 @@ hooks = [{ command = "touch hanging; sleep 600", timeout = 600 }]
 	}
 	if end := s.Turn("say: alive"); end.Text != "alive" {
 		t.Errorf("the next turn ended as %+v", end)
-	}
-}
-
-func TestOneScriptGuardsEveryAgent(t *testing.T) {
-	t.Parallel()
-	for _, setUp := range []func(testing.TB) agents.Setup{agents.Gemini, agents.Codex, agents.OpenCode} { // for Claude, see TestClaudeCode
-		agent := setUp(t)
-		m := rig.New(t, agent.Env...)
-		addConfig(t, m, refuseRemoval)
-		m.Up()
-		wantGuarded(t, m, m.Desk().Dial(m.HostID).Create(agent.Name))
-		m.Stop()
-	}
-}
-
-func wantGuarded(t *testing.T, m *rig.Machine, s rig.Session) {
-	t.Helper()
-	writeFile(t, filepath.Join(m.Project, "precious", "file"), "")
-	s.Turn("run: rm -rf precious")
-	if rows := transcript(t, s); !m.Has("precious") || !slices.Contains(rows, "system: A hook blocked Bash: no rm -rf") {
-		t.Errorf("the hook did not stop it: %q", rows)
 	}
 }

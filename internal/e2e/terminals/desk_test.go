@@ -90,6 +90,23 @@ func TestFromDeskToPhoneAndBack(t *testing.T) {
 	awaitCard(t, m, id, api.Failed, "Exited with code 7")
 }
 
+func TestCtrlZ(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	phone := pair(m)
+	// As Claude Code does, it waits for a SIGCONT that no shell is there to send.
+	alone := phone.View(m.Term("sh", "-c", `trap '' TSTP; trap 'echo resumed; exit' CONT; echo begun; while :; do sleep 0.1; done`), "")
+	alone.Await("begun")
+	alone.Type("\x1a")
+	alone.Await("resumed")
+
+	shell := phone.View(m.Term("sh"), "")
+	shell.Type("sh -c 'echo job$0; exec cat' 1\r")
+	shell.Await("job1")
+	shell.Type("\x1a")
+	shell.Await("Stopped")
+}
+
 func TestThroughPipes(t *testing.T) {
 	t.Parallel()
 	m := rig.Start(t)

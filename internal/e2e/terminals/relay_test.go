@@ -66,7 +66,7 @@ func TestTerminalAccess(t *testing.T) {
 	typist := guest.View(id, "cols=99999&rows=7")
 	typist.Send(websocket.MessageText, "not JSON")
 	typist.AwaitMessage(wire.TerminalNotice)
-	typist.Type("\x1b]\rinvited\r\a\x1b[I") // which must not pass for a terminal's own report, and miss the audit log
+	typist.Type("\x1b]\x15invited\r\a") // which must not pass for a terminal's own report, and miss the audit log
 	watcher.Await("invited 7 500")
 	guest.Dial(m.HostID).Refused(wire.PermissionDenied, "session.stop", rig.Params{"session_id": id})
 	testkit.Eventually(t, "the audit log to have it", func() bool { return strings.Contains(relay.Run("audit"), "A guest typed") })
@@ -75,7 +75,7 @@ func TestTerminalAccess(t *testing.T) {
 
 	admin := tmux.Start(t, relay.AddDesktop("--admin").Command(t.Context(), "session", "attach", id))
 	admin.Await("invited")
-	admin.Enter("\x15elsewhere")
+	admin.Enter("elsewhere")
 	watcher.Await("elsewhere 24 80")
 
 	m.Run("session", "unshare", id)

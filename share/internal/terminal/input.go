@@ -13,6 +13,8 @@ const (
 	touchInterval = time.Minute
 	// skipOnInterrupt is the backlog that is not worth watching after Ctrl-C.
 	skipOnInterrupt = 16 << 10
+	// resumeDelay is the time that a program gets to suspend itself after Ctrl-Z.
+	resumeDelay = 300 * time.Millisecond
 
 	ctrlC = 0x03
 )
@@ -20,10 +22,16 @@ const (
 // reports matches what a terminal sends with nobody typing: its answers, changes of focus, and a passing mouse.
 var reports = regexp.MustCompile(`^(\x1b\[([IO]|[?>=]?[\d;]*(\$y|[cnRt])|\?\d*u|<35;\d+;\d+[Mm])|\x1b[\]P_][ -~]*(\a|\x1b\\))+$`)
 
+// ctrlZ also matches the forms that a program can ask for: kitty's and xterm's.
+var ctrlZ = regexp.MustCompile(`\x1a|\x1b\[(122;\d+(:1)?u|27;5;122~)`)
+
 // press sends keys to the program, and reports whether a person typed them.
 func (t *terminal) press(v *viewer, keys []byte) (typed bool, err error) {
 	if typed = len(keys) > 0 && !reports.Match(keys); typed && t.noteTyping(v, keys) {
 		_ = t.session.Touch() // it has logged why, and the keys matter more
+	}
+	if ctrlZ.Match(keys) {
+		time.AfterFunc(resumeDelay, t.program.resume)
 	}
 	return typed, t.write(keys)
 }

@@ -17,5 +17,6 @@ func startProgram(api.TerminalRequest, size) (*program, error) {
 }
 
 func (*program) resize(size)              {}
+func (*program) resume()                  {}
 func (*program) wait(context.Context) int { return 0 }
 func (*program) close()                   {}

@@ -70,6 +70,10 @@ func (p *program) resize(to size) {
 	}
 }
 
+// resume stands in for the fg of the shell that is not there. If the program
+// is itself a shell, its jobs have other groups, and stay suspended.
+func (p *program) resume() { _ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGCONT) }
+
 // wait returns the exit code as a shell would give it. It hangs up when ctx ends.
 func (p *program) wait(ctx context.Context) int {
 	exited := make(chan struct{})
