@@ -130,6 +130,7 @@ func TestAgentsAtTheDesk(t *testing.T) {
 		a.tell("SessionStart", nil)
 		s, _ := open(owner, m, "shop")
 		a.tell("SessionEnd", nil)
+		s.Await(wire.SessionUpdated, nil)
 		s.Refused(wire.NotFound, "session.info", rig.Params{"session_id": s.ID})
 	})
 

@@ -45,7 +45,10 @@ func TestTerminalAccess(t *testing.T) {
 	if watcher.Await("approver 24 80"); strings.Contains(string(watcher.Output), "intruder") {
 		t.Errorf("the program got %q", watcher.Output)
 	}
+	neighbour := nobody
+	neighbour.Token = relay.AddDesktop().HostToken()
 	for name, c := range map[string]rig.Client{
+		"another desktop": neighbour, "a friend's device": pair(relay, "--person", "friend"),
 		"nobody": nobody, "a device for apps": pair(relay, "--scope", "apps"), "another session's guest": nobody.Enter(m.Link(agent), ""),
 	} {
 		if _, err := c.TryView(id, ""); err == nil {

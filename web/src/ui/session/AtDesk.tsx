@@ -4,6 +4,7 @@ import type { SessionState } from "../../session/state";
 import { useIsGuest } from "../audience";
 import { Failure } from "../Failure";
 import { useAction } from "../hooks";
+import { Icon } from "../Icon";
 
 /** Stands in for the composer of an agent that runs at the desk. */
 export function AtDesk({ session, state }: { session: LiveSession; state: SessionState }) {
@@ -11,10 +12,15 @@ export function AtDesk({ session, state }: { session: LiveSession; state: Sessio
   const isGuest = useIsGuest();
   if (!state.exited) {
     return (
-      <p class="hint at-desk">
-        {state.agent} is running at the desk, so it cannot take prompts from here.{" "}
-        {state.terminal && <a href={links.session(state.terminal)}>Type in its terminal</a>}
-      </p>
+      <>
+        <p class="hint at-desk">{state.agent} is running at the desk, so it cannot take prompts from here.</p>
+        {state.terminal && (
+          <a class="button quiet" href={links.session(state.terminal)}>
+            <Icon name="terminal" />
+            Type in its terminal
+          </a>
+        )}
+      </>
     );
   }
   return (
