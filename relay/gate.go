@@ -19,6 +19,7 @@ type sourceKey struct{}
 // requests came from; a request that it fails for is refused.
 func (r *Relay) Handler(source func(*http.Request) (api.Source, error)) http.Handler {
 	return r.answering(func(w http.ResponseWriter, req *http.Request) error {
+		httpx.BoundBody(w, req)
 		from, err := r.arrival(req, source)
 		if err != nil {
 			return err

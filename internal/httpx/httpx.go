@@ -82,6 +82,20 @@ func WriteJSON(w http.ResponseWriter, v any) error {
 	return nil
 }
 
+// BoundBody limits the time for a request's body. Before it answers, even with a
+// refusal, net/http waits for what a handler has left unread, and with no deadline.
+// A handler that streams the body calls UnboundBody.
+func BoundBody(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 && r.ProtoMajor == 1 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only on a closed connection
+	}
+}
+
+// UnboundBody undoes BoundBody.
+func UnboundBody(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{}) // fails only on a closed connection
+}
+
 // ReadBody reads a JSON body of at most MaxBody bytes, in bounded time.
 func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	body, err := ReadBytes(w, r, MaxBody)

@@ -2,6 +2,7 @@ package httpx
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/coder/websocket"
@@ -19,7 +20,12 @@ func WatchLiveness(ctx context.Context, conn *websocket.Conn, gone func()) *time
 		<-armed
 		patience, cancel := context.WithTimeout(ctx, WriteTimeout)
 		defer cancel()
-		if conn.Ping(patience) != nil {
+		err := conn.Ping(patience)
+		// A ping waits only 5 s for its turn, which a large message on a slow link outlasts.
+		for errors.Is(err, context.DeadlineExceeded) && patience.Err() == nil {
+			err = conn.Ping(patience)
+		}
+		if err != nil {
 			gone()
 		} else {
 			timer.Reset(pingInterval)

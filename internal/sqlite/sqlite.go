@@ -37,12 +37,7 @@ type DB struct {
 
 // Open opens the database at path, creating it if need be.
 func Open(path string) (*DB, error) {
-	// SQLite gives its journal the mode of the database file.
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.Close(); err != nil {
+	if err := create(path); err != nil {
 		return nil, err
 	}
 	pool, err := sql.Open("sqlite", uri(path, url.Values{"_pragma": {
@@ -52,6 +47,7 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(1 + maxReaders)
+	pool.SetMaxIdleConns(maxReaders) // a new connection has to parse the schema
 	writer, err := pool.Conn(context.Background())
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w; if it is damaged, restore it from a backup or move it away", path, err), pool.Close())
@@ -61,6 +57,19 @@ func Open(path string) (*DB, error) {
 
 func uri(path, options string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}).String()
+}
+
+// create makes a missing file private, since SQLite gives its journal the same mode.
+// It leaves an existing one unopened: closing it would drop this process's locks on it.
+func create(path string) error {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // Check reads the whole database at path, and returns the first fault that it finds.

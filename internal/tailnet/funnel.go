@@ -1,11 +1,14 @@
 package tailnet
 
 import (
+	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
+	"sync"
 
 	"tailscale.com/ipn"
 	"tailscale.com/tsnet"
@@ -17,13 +20,32 @@ const FunnelPolicy = `"nodeAttrs": [
 ]`
 
 // ListenFunnel listens on one of the ports that Funnel has for visitors from the internet, and for
-// nobody else. Call it at StepReady; before that it waits for the tailnet.
+// nobody else.
 func (n *Node) ListenFunnel(port int) (net.Listener, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+	defer cancel()
+	// tsnet would wait for the next sign-in, and cannot be called off.
+	if state, err := n.client.StatusWithoutPeers(ctx); err != nil || state.BackendState != ipn.Running.String() {
+		return nil, errors.New("the node is not on the tailnet, so it cannot use Funnel; see `tailgate doctor`")
+	}
+	n.funnelMu.Lock()
+	defer n.funnelMu.Unlock()
 	ln, err := n.server.ListenFunnel("tcp", ":"+strconv.Itoa(port), tsnet.FunnelOnly(), tsnet.FunnelTLSConfig(n.tlsConfig()))
 	if err != nil {
 		return nil, fmt.Errorf("the tailnet does not let this node use Funnel (%w)", err)
 	}
-	return ln, nil
+	return funnelListener{ln, &n.funnelMu}, nil
+}
+
+type funnelListener struct {
+	net.Listener
+	mu *sync.Mutex
+}
+
+func (l funnelListener) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.Listener.Close()
 }
 
 // FunnelVisitor returns the address of whoever is behind a connection, if that

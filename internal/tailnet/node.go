@@ -79,6 +79,8 @@ type Node struct {
 	stop       context.CancelFunc
 	workers    sync.WaitGroup
 	restoreLog func()
+	// funnelMu is held to open or close a Funnel port: tsnet rewrites the list of them with no lock.
+	funnelMu sync.Mutex
 
 	mu      sync.Mutex
 	status  Status

@@ -187,6 +187,9 @@ func TestKeyExpiry(t *testing.T) {
 
 	l.ExpireKey("tailgate", time.Now().Add(-time.Minute))
 	second := n.reach(t, tailnet.StepSignIn, "key has expired").LoginURL
+	if _, err := n.ListenFunnel(8443); err == nil { // and does not wait
+		t.Error("a node that is signed out opened a Funnel port")
+	}
 	if second == first || !l.SignIn(second) {
 		t.Fatalf("login URL after expiry = %q, want a new one that works", second)
 	}

@@ -80,7 +80,7 @@ func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
 		return nil, errors.Join(err, conn.CloseNow())
 	}
 	go supervise(session)
-	return link{session}, nil
+	return link{session, make(chan struct{}, 1)}, nil
 }
 
 // supervise hangs up on a desktop that falls silent, or that opens a stream,
@@ -122,9 +122,20 @@ func Dial(ctx context.Context, client *http.Client, url string) (net.Listener, e
 	return listener{session}, nil
 }
 
-type link struct{ *yamux.Session }
+type link struct {
+	*yamux.Session
+	opening chan struct{} // has an item while a stream is being opened
+}
 
-func (l link) Open(context.Context) (net.Conn, error) {
+// Open takes turns. yamux makes an opener wait, with no context, while too many
+// streams are unacknowledged, and does not count those that wait.
+func (l link) Open(ctx context.Context) (net.Conn, error) {
+	select {
+	case l.opening <- struct{}{}:
+		defer func() { <-l.opening }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if l.NumStreams() >= maxStreams {
 		return nil, ErrBusy
 	}

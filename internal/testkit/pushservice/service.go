@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	maxBody  = 4096
+	maxBody  = 3070 // as Mozilla's service has it for Android
 	patience = time.Minute
 )
 

@@ -24,8 +24,11 @@ import (
 )
 
 const (
-	// MaxPayload is what encryption leaves of the 4,096 bytes that every push service takes.
-	MaxPayload = 3993
+	// recordSize is what the library pads every push to. Its default, the 4,096 bytes of
+	// RFC 8030, is more than Mozilla's service passes on to Firefox for Android.
+	recordSize = 2800
+	// MaxPayload is what encryption leaves of that.
+	MaxPayload = recordSize - 103
 	// MaxCalls is how many calls to one push service should be under way at once.
 	MaxCalls = 16
 
@@ -91,7 +94,7 @@ func New(cfg Config) (*Sender, error) {
 			Transport: s.transport, Timeout: callTimeout,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		Subscriber: subscriber, VAPIDPrivateKey: encode(key.Bytes()), VAPIDPublicKey: encode(key.PublicKey().Bytes()),
+		RecordSize: recordSize, Subscriber: subscriber, VAPIDPrivateKey: encode(key.Bytes()), VAPIDPublicKey: encode(key.PublicKey().Bytes()),
 	}
 	return s, nil
 }

@@ -59,6 +59,7 @@ func (g *Gateway) protocol() []route {
 // a page on another site nothing, since there is no cookie to borrow.
 func (g *Gateway) Handler(source func(*http.Request) (api.Source, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		httpx.BoundBody(w, r)
 		setPolicy(w.Header(), r.URL.Path)
 		from, err := source(r)
 		if err == nil && from.Door == api.DoorFunnel {

@@ -158,6 +158,7 @@ func (s *Server) open(d *door, number int, name string) *port {
 	}
 	ctx, cancel := context.WithCancel(d.ctx)
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		httpx.BoundBody(w, r)
 		from, err := d.Source(r)
 		app, _ := s.cfg.Apps.Get(name)
 		v := visit{Server: s, w: w, r: r, app: app, from: from, lent: d.Kind == api.DoorFunnel}

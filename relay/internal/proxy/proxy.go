@@ -112,6 +112,9 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) error {
 
 func (b *Backend) serveOther(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	if r.Context().Err() == nil { // or the deadline is that of httpx.EndWith
+		httpx.UnboundBody(w)
+	}
 	unwatch := func() bool { return false }
 	defer func() { unwatch() }()
 	proxy := httputil.ReverseProxy{

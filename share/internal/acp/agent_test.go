@@ -114,6 +114,9 @@ func TestFailuresGiveTheCauseAndTheNextStep(t *testing.T) {
 		{"login at the start", `greet; request session/new; refuse -32000 'No key'`, "No key", "sign in"},
 		{"login in a turn", `begin; refuse -32000 'No key'`, "No key", "sign in"},
 		{"at its limit", `begin; end max_tokens`, "max_tokens", "continue"},
+		{"an error that is no object", `begin; echo '{"id":'$id',"error":"No."}'; read -r _`, "reported an error", "no reason"},
+		{"an error with an odd code", `begin; refuse '"E1"' 'No credit'; read -r _`, "reported an error", "No credit"},
+		{"last words with no newline", `begin; printf '\357\273\277%s' "$(refuse 1 'No credit')"`, "reported an error", "No credit"},
 		{"line too long", fmt.Sprintf(`begin; head -c %d /dev/zero; echo`, maxLine+1), "more than 64 MiB", "Ask for less"},
 		{"refuses to ask", `greet gemini-cli; request session/new; result '{"sessionId":"s","modes":{"currentModeId":"yolo"}}'
 			request '"modeId":"default"'; refuse -32602 'Not now'`, `mode "default" (Not now)`, "Choose"},

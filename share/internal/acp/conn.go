@@ -3,6 +3,7 @@ package acp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ func (e *rpcError) Error() string {
 	if json.Unmarshal(e.Data, &data) == nil && data.Details+data.Message != "" {
 		return e.Message + ": " + data.Details + data.Message
 	}
-	return e.Message
+	return cmp.Or(e.Message, "it gave no reason")
 }
 
 type deadlineWriter interface {
@@ -126,9 +127,7 @@ func (c *conn) readFrom(in io.Reader, h handler) error {
 			continue
 		}
 		var m message
-		if json.Unmarshal(line, &m) != nil {
-			continue
-		}
+		decodeLeniently(bytes.TrimPrefix(line, []byte("\uFEFF")), &m) // an odd error must still end its call
 		if m.Method != "" {
 			h.handle(m)
 			continue
@@ -148,10 +147,13 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var long []byte
 	for {
 		part, err := r.ReadSlice('\n')
+		if errors.Is(err, io.EOF) && len(long)+len(part) > 0 {
+			err = nil // the last line need not be ended
+		}
 		if long == nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return part, err
 		}
-		if long = append(long, part...); len(long) > maxLine {
+		if long = append(long, part...); len(bytes.TrimSuffix(long, []byte("\n"))) > maxLine {
 			return nil, errLineTooLong
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

@@ -95,12 +95,15 @@ func (t *toolCall) tool() wire.Tool {
 // action returns what approving the call would allow, and the agent's account
 // of it. The input is preferred to the title, which an agent may shorten.
 func (t *toolCall) action() (command, description string) {
-	var input struct{ Command, Description string }
+	// The model writes the input. A struct would also take "Command", which the agent ignores, for "command".
+	var input map[string]any
 	decodeLeniently(t.input, &input)
-	description = cmp.Or(t.note, input.Description)
+	command, _ = input["command"].(string)
+	description, _ = input["description"].(string)
+	description = cmp.Or(t.note, description)
 	switch {
-	case t.kind == "execute" && input.Command != "":
-		return input.Command, description
+	case t.kind == "execute" && command != "":
+		return command, description
 	case t.diff == "" && t.input != nil:
 		return t.title + "\n" + string(t.input), description
 	}

@@ -82,7 +82,7 @@ func main() {
 	}
 	a := &agent{answers: make(chan string, 1), cancelled: make(chan struct{}, 1)}
 	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, 16<<20)
+	lines.Buffer(nil, 64<<20)
 	for lines.Scan() {
 		var m message
 		if json.Unmarshal(lines.Bytes(), &m) == nil {
