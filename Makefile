@@ -15,7 +15,7 @@ WEB_DEPS := web/node_modules/.package-lock.json
 # more of them run at once than a small machine has cores.
 TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
 
-.PHONY: test race lint web screenshots bench dist lab tools system runtests
+.PHONY: test race fuzz lint web screenshots bench dist lab tools system runtests
 
 # A tool that cannot be installed shows up as a skip, with its reason.
 test: runtests
@@ -24,6 +24,10 @@ test: runtests
 
 race: runtests
 	CGO_ENABLED=1 tools/offline .tools/bin/runtests -- -race -short $(TEST_FLAGS) $(PKGS)
+
+fuzz:
+	@go mod download
+	@tools/offline tools/fuzz $(PKGS)
 
 lint: $(LINTER) $(WEB_DEPS)
 	$(LINTER) run $(PKGS)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -73,8 +74,7 @@ func (s Server) serve(w http.ResponseWriter, r *http.Request, tree tree, name st
 	case !info.IsDir():
 		return s.serveFile(w, r, tree, name)
 	case !strings.HasSuffix(r.URL.Path, "/"): // or its relative links would miss
-		to := *r.URL
-		to.Path, to.RawPath = "/"+name+"/", ""
+		to := url.URL{Path: "/" + name + "/", RawQuery: r.URL.RawQuery}
 		http.Redirect(w, r, to.RequestURI(), http.StatusFound) //nolint:gosec // name has no leading slash or backslash.
 		return true
 	default:

@@ -14,6 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
 // UTF8 returns a file as UTF-8, whichever byte order mark an editor gave it.
@@ -45,7 +47,7 @@ func explain(root reflect.Type, path string, doc []byte, err error) error {
 		if lines := bytes.Split(doc, []byte("\n")); line <= len(lines) && bytes.ContainsAny(lines[line-1], "\u00A0“”‘’") {
 			return fmt.Errorf("%s, line %d: it has a non-breaking space or a curly quote, as pasted from a web page; type it again", path, line)
 		}
-		return fmt.Errorf("%s, line %d: %s; correct that line", path, line, describe(root, bad))
+		return fmt.Errorf("%s, line %d: %s; correct that line", path, line, text.Safe(describe(root, bad)))
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }

@@ -90,6 +90,9 @@ func readPress(r *bufio.Reader) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if b == escape { // it begins another, which may be the end of a paste
+			return string(sequence), r.UnreadByte()
+		}
 		sequence = append(sequence, b)
 		if len(sequence) == 2 && b != '[' && b != 'O' || len(sequence) > 2 && b >= '@' {
 			break

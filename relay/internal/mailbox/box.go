@@ -78,7 +78,7 @@ func (b *box) read(cursor string, now time.Time) delivery {
 	b.expire(now)
 	epoch, digits, _ := strings.Cut(cursor, "-")
 	after, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil || epoch != b.epoch {
+	if err != nil || epoch != b.epoch || after > b.last {
 		after = 0
 	}
 	found, size := []*letter{}, 0

@@ -36,25 +36,34 @@ func (i Invite) Encode() (string, error) {
 // ParseInvite reads an invite as it comes out of a chat, a mail or a narrow
 // terminal: wrapped, quoted, or with the command still in front of it.
 func ParseInvite(pasted string) (Invite, error) {
-	_, word, found := strings.Cut(strings.Map(func(r rune) rune {
+	words := strings.Split(strings.Map(func(r rune) rune {
 		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_') {
 			return r
 		}
 		return -1
-	}, pasted), invitePrefix)
-	if !found {
+	}, pasted), invitePrefix)[1:]
+	if len(words) == 0 {
 		return Invite{}, fmt.Errorf("that is not an invite, or its start is cut off: one begins with %s; `tailgate invite` on the relay prints one", invitePrefix)
 	}
-	// Words may follow it, so it ends where a checksum fits.
+	for _, word := range words { // the first may be one that was cut short
+		if invite, ok := inviteAt(word); ok {
+			return invite, nil
+		}
+	}
+	return Invite{}, errors.New("the invite is cut short or mistyped; copy the whole of it again, or run `tailgate invite` on the relay for a new one")
+}
+
+// inviteAt reads what follows the prefix. Words may follow that, so it ends where a checksum fits.
+func inviteAt(word string) (Invite, bool) {
 	sum := crc32.NewIEEE()
 	for end := 0; end+sumLength <= len(word); end++ {
 		var invite Invite
 		if fmt.Sprintf("%08x", sum.Sum32()) == word[end:end+sumLength] {
 			if encoded, err := base64.RawURLEncoding.DecodeString(word[:end]); err == nil && json.Unmarshal(encoded, &invite) == nil {
-				return invite, nil
+				return invite, true
 			}
 		}
 		_, _ = sum.Write([]byte{word[end]}) // a hash does not fail
 	}
-	return Invite{}, errors.New("the invite is cut short or mistyped; copy the whole of it again, or run `tailgate invite` on the relay for a new one")
+	return Invite{}, false
 }

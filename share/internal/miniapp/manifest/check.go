@@ -147,8 +147,8 @@ func (n *Needs) checkFiles(private []string) *fault {
 			return files.errorf(`has the mode %q; use "ro" or "rw"`, f.Mode)
 		}
 		rooted := f.Path == "~" || strings.HasPrefix(f.Path, "~/") || filepath.IsAbs(f.Path)
-		if !rooted || slices.Contains(strings.Split(f.Path, "/"), "..") || strings.ContainsFunc(f.Path, unicode.IsControl) {
-			return files.errorf(`has the path %q; begin it with "/" or "~/", and use no ".."`, f.Path)
+		if !rooted || slices.Contains(strings.Split(f.Path, "/"), "..") || strings.ContainsFunc(f.Path, misleads) {
+			return files.errorf(`has the path %q; begin it with "/" or "~/", and use no ".." or control character`, f.Path)
 		}
 		var err error
 		if n.Files[i].Path, err = home.Expand(f.Path, ""); err == nil {
@@ -160,6 +160,9 @@ func (n *Needs) checkFiles(private []string) *fault {
 	}
 	return nil
 }
+
+// misleads reports whether a character could make a path read as another, when the owner is asked for it.
+func misleads(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
 
 // KeepsOut returns an error unless the private folders can be left out of f.
 // From a folder that may be changed they cannot, since it lets them be moved.

@@ -1,0 +1,98 @@
+//go:build unix
+
+package acp
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tailgate-dev/tailgate/internal/wire"
+)
+
+type written struct{ bytes.Buffer }
+
+func (*written) SetWriteDeadline(time.Time) error { return nil }
+
+// FuzzAgentLines checks that nothing an agent writes gets it a yes, leaves it
+// waiting after the turn, or makes an event for which a browser would hang up.
+func FuzzAgentLines(f *testing.F) {
+	update := func(kind, rest string) string {
+		return `{"method":"session/update","params":{"update":{"sessionUpdate":"` + kind + `",` + rest + "}}}\n"
+	}
+	const ask = `{"id":1,"method":"session/request_permission","params":{"toolCall":{"toolCallId":"t"},"options":[{"optionId":"y","kind":"allow_always"}]}}` + "\n"
+	f.Add(update("agent_message_chunk", `"content":{"type":"text","text":"Hi"}`) + "noise\n" + `{"id":"x","method":"fs/read_text_file"}`)
+	f.Add(update("tool_call", "\"toolCallId\":\"t\",\"kind\":\"execute\",\"rawInput\":{\"command\":\"\xff\"}") + ask + `{"method":"$/cancel_request","params":{"requestId":1}}`)
+	f.Add(update("tool_call_update", `"toolCallId":"t","content":[{"type":"diff","path":"a","oldText":"x","newText":"y"}]`) + ask)
+	f.Add(`{"id":2,"method":"elicitation/create","params":{"requestedSchema":{"properties":{"a":{"type":"array","items":{"enum":["x"]}},"a_custom":{"type":"string"}},"required":["a"]}}}`)
+	f.Add(update("plan", `"entries":[{"content":"x"}]`) + update("usage_update", `"used":1,"cost":{"amount":1e999,"currency":"USD"}`) + update("config_option_update", `"configOptions":[{"category":"mode","options":[{}]}]`))
+	f.Fuzz(func(t *testing.T, lines string) {
+		var r recorder
+		var out written
+		c := &client{listener: &r, conn: conn{out: &out}, tools: map[string]*toolCall{}, asked: map[string]openRequest{}}
+		c.beginTurn(t.Context())
+		if err := c.conn.readFrom(strings.NewReader(lines), c); err != io.EOF { //nolint:errorlint // It must be that alone.
+			t.Fatal(err)
+		}
+		c.endTurn()
+
+		owed := 0
+		for line := range strings.Lines(lines) {
+			var m message
+			if decodeLeniently([]byte(strings.TrimPrefix(line, "\uFEFF")), &m); m.ID != nil && m.Method != "" && m.Method != "session/update" && m.Method != "$/cancel_request" {
+				owed++
+			}
+		}
+		for line := range strings.Lines(out.String()) {
+			var m message
+			err := json.Unmarshal([]byte(line), &m)
+			declined := string(m.Result) == `{"outcome":{"outcome":"cancelled"}}` || string(m.Result) == `{"action":"cancel"}`
+			if owed--; err != nil || !declined && m.Error == nil {
+				t.Errorf("with nobody there, the agent was told %s", line)
+			}
+		}
+		if owed != 0 {
+			t.Errorf("%d answers are owed after %q", owed, out.String())
+		}
+		if events, err := wire.Marshal([]any{r.tools, r.asked, r.facts}); err != nil || !utf8.Valid(events) || !utf8.ValidString(r.said) {
+			t.Errorf("viewers would get %q and %q (%v)", events, r.said, err)
+		}
+	})
+}
+
+// FuzzApproval checks that an approval shows the command that will run, whatever the model puts beside it.
+func FuzzApproval(f *testing.F) {
+	f.Add("rm x", "Command", "ls")
+	f.Add("rm x", "description", "List the files")
+	f.Fuzz(func(t *testing.T, command, key, value string) {
+		if command == "" || key == "command" || !utf8.ValidString(command) {
+			return
+		}
+		quoted := func(s string) json.RawMessage { encoded, _ := json.Marshal(s); return encoded }
+		var call toolCall
+		call.apply(toolPatch{Kind: "execute", RawInput: object{{"command", quoted(command)}, {key, quoted(value)}}.encode()})
+		if shown := approvalOf("p", &call, nil).Command; shown != command {
+			t.Errorf("%q is shown as %q", command, shown)
+		}
+	})
+}
+
+// FuzzSetLast checks that a rule which is added to opencode's config is its last, and so wins.
+func FuzzSetLast(f *testing.F) {
+	f.Add([]byte(`{"permission":{"*":"allow","bash":"allow"},"permission":{"\u002a":"allow","edit":{}},"x":1}`))
+	f.Add([]byte(` `))
+	f.Fuzz(func(t *testing.T, config []byte) {
+		edited, err := setLast(config, json.RawMessage(`"ask"`), "permission", "*")
+		if err != nil {
+			return
+		}
+		var got map[string]json.RawMessage
+		if err := json.Unmarshal(edited, &got); err != nil || !bytes.HasSuffix(got["permission"], []byte(`"*":"ask"}`)) {
+			t.Errorf("got %s, %v", edited, err)
+		}
+	})
+}
