@@ -91,6 +91,9 @@ func (t *talk) hear(n news) {
 
 // status returns the rows above the line being typed.
 func (t *talk) status() (rows []string) {
+	if lost := t.pending(wire.Unknown); len(lost) > 0 {
+		rows = append(rows, "May have run: "+lost[0].Text)
+	}
 	queued := t.pending(wire.Queued)
 	for _, p := range queued[:min(len(queued), maxQueuedShown)] {
 		rows = append(rows, "Queued: "+p.Text)

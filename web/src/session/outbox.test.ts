@@ -55,7 +55,7 @@ test("prompts outlive the page, and go in order with the same key and bytes", as
 test("held prompts are not sent again, and their fate is learnt on return", async (t) => {
   const saved = memory();
   const first = open(t, saved, hold);
-  for (const text of ["waits", "ran", "lapsed", "refused", "forgotten"]) await first.add(text);
+  for (const text of ["waits", "ran", "lapsed", "refused", "restored", "forgotten"]) await first.add(text);
 
   const { outbox, relay, places, texts } = open(t, saved);
   relay.held = [
@@ -63,12 +63,13 @@ test("held prompts are not sent again, and their fate is learnt on return", asyn
     { key: "ran", state: "delivered", response: admitted },
     { key: "lapsed", state: "lapsed" },
     { key: "refused", state: "refused", response: refuse("No.") },
+    { key: "restored", state: "unknown" },
   ];
   outbox.flush();
   outbox.refresh();
   await settle();
   assert.deepEqual(texts(), []);
-  assert.match(places().join("|"), /^relay\|desktop\|.*never ran\.\|No\.\|.*no longer has a record/);
+  assert.match(places().join("|"), /^relay\|desktop\|.*never ran\.\|No\.\|.*to a backup.*\|.*no longer has a record/);
 });
 
 test("a late answer does not undo newer news", async (t) => {
