@@ -78,7 +78,7 @@ func hold(c rig.Client, session, text string) (h api.Held) {
 	c.T.Helper()
 	c.Header = http.Header{"Prefer": {"respond-async"}, "Idempotency-Key": {text}}
 	resp, err := c.Send(c.T.Context(), "POST /v1/hosts/"+api.HostOf(session)+"/rpc",
-		params{"id": 1, "method": "prompt.submit", "params": params{"session_id": session, "submission_id": text, "text": text}})
+		params{"id": "call", "method": "prompt.submit", "params": params{"session_id": session, "submission_id": text, "text": text}})
 	must(c.T, err)
 	defer resp.Body.Close()
 	must(c.T, httpx.Decode(resp, &h))
@@ -156,7 +156,7 @@ func furnish(t *testing.T, m *rig.Machine, service *pushservice.Service) (h hous
 	h.Session = s.ID
 	s.Must("image.attach_bytes", params{"session_id": s.ID, "content_base64": []byte("\x89PNG\r\n\x1a\n")}, nil)
 	s.Turn("say: Good morning\nplan: Look, Leap\nrun: true", "once")
-	s.Turn(`call: {"toolCallId":"big","title":"Big","status":"completed","rawInput":{"text":"` + strings.Repeat("a", 4200) + `"}}`)
+	s.Turn("output: 16400\n" + strings.Repeat("long ", 420))
 	_, now := s.Resume(s.ID)
 	s.Must("session.mutate", params{
 		"session_id": s.ID, "request_id": "1", "operation": "rename", "payload": params{"title": "Chores"}, "expected_revision": now.Revision,
@@ -180,7 +180,7 @@ func furnish(t *testing.T, m *rig.Machine, service *pushservice.Service) (h hous
 	app.Fetch("POST /api/queued", "first")
 	awaitIn(phone, "/v1/held", `"delivered"`)
 
-	embedder := m.Script().Embed("/aep/v1")
+	embedder := m.Script().Embed("/v1/hosts/" + m.HostID)
 	h.Agent = embedder.New("agent.create", params{"name": "helper"})
 	embedder.Call("memory.write", params{"tree_root_id": h.Agent, "namespace": "notes", "key": "colour", "value": "vermilion"}, nil)
 	embedder.Call("memory.write", params{"tree_root_id": h.Agent, "namespace": "notes", "key": "gone", "value": 1, "subject_id": "sub_a"}, nil)
@@ -246,7 +246,7 @@ func (h household) check(t *testing.T, m *rig.Machine) (phone rig.Client) {
 	_, page := holder.Fetch("GET "+h.GrantPath, nil)
 	holds(t, page, "The site")
 
-	embedder := m.Script().Embed("/v1/hosts/" + m.HostID + "/aep/v1")
+	embedder := m.Script().Embed("/v1/hosts/" + m.HostID)
 	var found, artifacts json.RawMessage
 	embedder.Call("memory.search", params{"tree_root_id": h.Agent, "query": "vermilion"}, &found)
 	embedder.Call("artifact.list", params{"run_id": h.Run}, &artifacts)

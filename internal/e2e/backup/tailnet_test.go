@@ -55,7 +55,7 @@ func TestANewLaptopAndThenABox(t *testing.T) {
 		relay.AwaitOnline(other, true)
 		relay.AwaitOnline(old, true)
 		laptop.Run("notify", title)
-		for pushes.Next().Title != title {
+		for !strings.HasPrefix(pushes.Next().Title, title) {
 			continue
 		}
 		testkit.Eventually(t, "the app to open with its cookie", func() bool { return site.Do("GET /", nil, nil) == nil })
