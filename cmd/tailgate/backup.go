@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (a *app) showWritten(written backup.Written) {
 	for _, note := range written.Notes {
 		a.out.Linef("%s", note)
 	}
-	a.out.Linef("Wrote %s (%d KiB).\nIt holds keys and is not encrypted: keep it as you would a password.", written.File, written.Bytes>>10+1)
+	a.out.Linef("Wrote %s (%d KiB).\nIt holds keys and is not encrypted: keep it as you would a password.", written.File, (written.Bytes+1023)/1024)
 }
 
 func (a *app) moveRelay(ctx context.Context, target backup.Target) error {
@@ -72,6 +73,7 @@ func (a *app) moveRelay(ctx context.Context, target backup.Target) error {
 	if err != nil {
 		return err
 	}
+	cfg.PublicURL = cmp.Or(daemon.LastInvocation(a.home).Flags["public-url"], cfg.PublicURL)
 	way := func(ctx context.Context, hostID string) (member.Membership, error) {
 		return a.wayToOwnRelay(ctx, cfg, hostID)
 	}

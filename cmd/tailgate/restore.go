@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/home"
 )
@@ -63,10 +64,12 @@ func (a *app) showRestored(r backup.Restored) {
 	for _, note := range r.Notes {
 		a.out.Linef("%s", note)
 	}
-	command := "up"
-	if a.home.Has(home.RelayDB) && !a.home.Has(home.DesktopDB) {
-		command = "relay"
+	last := daemon.LastInvocation(a.home)
+	delete(last.Flags, "log-file") // a path of the other computer
+	if r.MovedRelay {
+		last.RelayOnly = !a.home.Has(home.DesktopDB)
 	}
+	command := screen.Command(last.Args())
 	if r.MovedRelay {
 		a.out.Linef("Run `tailgate %s`.", command)
 	} else {

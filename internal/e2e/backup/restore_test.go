@@ -153,7 +153,7 @@ func TestARelayGoesBackWhileItsDesktopGoesOn(t *testing.T) {
 
 	box := rig.New(t)
 	box.URL = relay.URL
-	holds(t, box.Run("restore", file), "held requests (1)", desktop.HostID, "`tailgate relay`")
+	holds(t, box.Run("restore", file), "held requests (1)", desktop.HostID, "`tailgate relay ")
 	box.Serve("relay")
 	box.AwaitOnline(desktop, true)
 	holds(t, get(phone, "/v1/held/"+withdrawn.ID), `"state":"unknown"`, "withdrawn later")

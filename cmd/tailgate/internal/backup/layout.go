@@ -24,6 +24,7 @@ import (
 // Entries of a home.
 const (
 	configFile     = "config.toml"
+	lastRunFile    = "last-run.json"
 	tailnetFolder  = "tailnet"
 	miniappsFolder = "miniapps"
 	scratchFolder  = "backup.tmp"
@@ -40,8 +41,8 @@ var relayState = []string{home.RelayDB, home.RelayDB + "-wal", home.RelayDB + "-
 // transient matches what belongs to one run or one computer, or is only a cache.
 // No backup holds it, and no restore replaces it. All else in a home is kept.
 var transient = []string{
-	"*.lock", "*.sock", "*.sock.path", "run", "miniapps.run", "drivers", "claims", ".new-*", ".doctor-*", "last-run.json", "tailgate.log*",
-	scratchFolder, restoringFile, asidePrefix + "*", "tailnet/tailscaled.log*", "desktop-node/*/tailscaled.log*", "miniapps/*/*/cache",
+	"*.lock", "*.sock", "*.sock.path", "run", "miniapps.run", "drivers", "claims", ".new-*", ".doctor-*",
+	"tailgate.log*", scratchFolder, restoringFile, asidePrefix + "*", "tailnet/tailscaled.log*", "desktop-node/*/tailscaled.log*", "miniapps/*/*/cache",
 }
 
 // isTransient takes a path in the home, with slashes.
