@@ -189,7 +189,7 @@ func dump(t *testing.T, path string) string {
 	type object struct{ name, kind, sql string }
 	objects, err := sqlite.All(db, sqlite.SQL(`
 		SELECT s.name, ifnull(t.type, s.type), s.sql FROM sqlite_schema s LEFT JOIN pragma_table_list t USING (name)
-		WHERE s.sql IS NOT NULL ORDER BY s.type = 'trigger', s.rowid`), func(o *object) []any { return []any{&o.name, &o.kind, &o.sql} })
+		WHERE s.sql IS NOT NULL ORDER BY s.type = 'trigger', t.type IS 'shadow', s.rowid`), func(o *object) []any { return []any{&o.name, &o.kind, &o.sql} })
 	must(t, err)
 	var script strings.Builder
 	for _, o := range objects {

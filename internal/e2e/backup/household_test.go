@@ -156,7 +156,7 @@ func furnish(t *testing.T, m *rig.Machine, service *pushservice.Service) (h hous
 	h.Session = s.ID
 	s.Must("image.attach_bytes", params{"session_id": s.ID, "content_base64": []byte("\x89PNG\r\n\x1a\n")}, nil)
 	s.Turn("say: Good morning\nplan: Look, Leap\nrun: true", "once")
-	s.Turn("output: 16400\n" + strings.Repeat("long ", 420))
+	s.Turn("output: 16400\nusage: " + strings.Repeat("x", 2100)) // each too long for its row
 	_, now := s.Resume(s.ID)
 	s.Must("session.mutate", params{
 		"session_id": s.ID, "request_id": "1", "operation": "rename", "payload": params{"title": "Chores"}, "expected_revision": now.Revision,
