@@ -30,11 +30,12 @@ func (b *Inbox) Cursor(hostID string) int64 {
 
 // Receive takes in a desktop's message for some persons, once however often it
 // comes. The desktop is taken at its word on nothing that is another's.
-func (b *Inbox) Receive(hostID string, sent api.NumberedMessage, persons []string) {
+// It reports whether the disk failed. If so, the desktop must send the message again, from Cursor.
+func (b *Inbox) Receive(hostID string, sent api.NumberedMessage, persons []string) (unsaved bool) {
 	m, err := vet(hostID, sent.Message)
 	if err != nil {
 		b.cfg.Log.Warn("a desktop sent a message that it may not", "host", hostID, "why", err)
-		return
+		return false
 	}
 	if m.Source != api.FromSession {
 		persons = []string{m.Person}
@@ -54,12 +55,13 @@ func (b *Inbox) Receive(hostID string, sent api.NumberedMessage, persons []strin
 	case m.Ask != nil && !m.Waiting():
 		err = b.settleLocked(copies, m.Ask.Outcome, m.Ask.By, cursor...)
 	default:
-		err = b.cfg.DB.Append(cursor...)
+		_ = b.cfg.DB.Append(cursor...) // or else it comes once more, to no effect
 	}
 	if err != nil {
 		b.behind[hostID] = true
-		b.cfg.Log.Error("could not save a message; its desktop will send it again when it next connects", "err", err)
+		b.cfg.Log.Error("could not save a message; its desktop keeps it until the disk has room", "err", err)
 	}
+	return err != nil
 }
 
 // vet rebuilds a desktop's message out of the parts that are the desktop's to say.

@@ -101,7 +101,9 @@ func (r *Relay) attach(id, name string, d *desktop, listed func()) error {
 
 func (r *Relay) apply(id string, d *desktop, publisher *directory.Publisher, item api.FeedItem) error {
 	if item.Message != nil {
-		r.receive(id, *item.Message)
+		if unsaved := r.receive(id, *item.Message); unsaved {
+			r.awaitDisk(id, d, *item.Message)
+		}
 		return nil
 	}
 	if item.Audit != nil {

@@ -44,6 +44,7 @@ type desktop struct {
 	appStreams chan struct{} // has an item for each that is open
 	copying    sync.Mutex    // see copyUIs
 	copyQueued atomic.Bool
+	unsaved    atomic.Bool // see awaitDisk
 }
 
 func newDesktop(ctx context.Context, instance string, link tunnel.Link) *desktop {
@@ -70,19 +71,29 @@ func ownRequest(ctx context.Context, method, path string, body []byte) (*http.Re
 	return req, err
 }
 
-// ask makes an ownRequest on a stream of its own, and
-// returns the answer's body. The transport would do too, but would keep two
-// goroutines and their buffers for as long as each desktop's feed is open.
-func (d *desktop) ask(method, path string, body []byte) (_ io.ReadCloser, err error) {
+// ask makes an ownRequest, and returns the answer's body.
+func (d *desktop) ask(method, path string, body []byte) (io.ReadCloser, error) {
 	req, err := ownRequest(d.connected, method, path, body)
 	if err != nil {
 		return nil, err
 	}
-	stream, err := d.link.Open(d.connected)
+	return d.exchange(req, func(resp *http.Response) error {
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("the desktop answered %d", resp.StatusCode)
+		}
+		return nil
+	})
+}
+
+// exchange makes a request on a stream of its own, and returns an answer that
+// vet accepts. The transport would do too, but would keep two goroutines and
+// their buffers for as long as each desktop's feed is open.
+func (d *desktop) exchange(req *http.Request, vet func(*http.Response) error) (_ *answer, err error) {
+	stream, err := d.link.Open(req.Context())
 	if err != nil {
 		return nil, err
 	}
-	answer := &answer{stream: stream, unwatch: context.AfterFunc(d.connected, func() { _ = stream.Close() })}
+	answer := &answer{stream: stream, unwatch: context.AfterFunc(req.Context(), func() { _ = stream.Close() })}
 	defer func() {
 		if err != nil {
 			_ = answer.Close()
@@ -92,21 +103,24 @@ func (d *desktop) ask(method, path string, body []byte) (_ io.ReadCloser, err er
 		return nil, err
 	}
 	limited := &io.LimitedReader{R: stream, N: maxHeader}
-	resp, err := http.ReadResponse(bufio.NewReaderSize(limited, 1<<10), req) //nolint:bodyclose // Closing the stream does it, without reading to the end.
+	buffered := bufio.NewReaderSize(limited, 1<<10)
+	resp, err := http.ReadResponse(buffered, req) //nolint:bodyclose // Closing the stream does it, without reading to the end.
 	if err != nil {
 		return nil, err
 	}
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the desktop answered %d", resp.StatusCode)
+	if err := vet(resp); err != nil {
+		return nil, err
 	}
-	limited.N, answer.Reader = math.MaxInt64, resp.Body
+	if limited.N, answer.Reader = math.MaxInt64, resp.Body; resp.StatusCode == http.StatusSwitchingProtocols {
+		answer.Reader = io.LimitReader(buffered, int64(buffered.Buffered()))
+	}
 	return answer, stream.SetDeadline(time.Time{})
 }
 
 type answer struct {
-	io.Reader
-	stream  net.Conn
-	unwatch func() bool
+	io.Reader // the body, or after a 101 what has been read past the header
+	stream    net.Conn
+	unwatch   func() bool
 }
 
 func (a *answer) Close() error {

@@ -12,7 +12,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/tailgate-dev/tailgate/internal/aepwire"
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -23,8 +22,8 @@ import (
 // Only these headers cross the relay. A desktop must not see a caller's
 // credential, nor speak for the relay on the web app's origin.
 var (
-	requestHeaders  = []string{"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions", aepwire.VersionHeader, aepwire.SessionHeader}
-	responseHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Accept", "Sec-Websocket-Protocol", "Sec-Websocket-Extensions", "Content-Length"}
+	requestHeaders  = []string{aepwire.VersionHeader, aepwire.SessionHeader}
+	responseHeaders = []string{"Content-Length"}
 )
 
 // forwardRPC carries the session wire between a caller and a desktop, unread.
@@ -33,10 +32,14 @@ func (r *Relay) forwardRPC(w http.ResponseWriter, req *http.Request, caller api.
 	if err != nil {
 		return err
 	}
-	if req.Method != http.MethodPost && !strings.EqualFold(req.Header.Get("Upgrade"), "websocket") {
-		return api.InvalidRequest.Errorf("Open this route as a WebSocket, or POST one call to it.")
+	to := url.URL{Path: api.RPCPath}
+	switch {
+	case req.Method == http.MethodPost:
+		return r.forward(w, req, caller, d, to, vetRPCResponse)
+	case httpx.IsWebSocket(req):
+		return r.carrySocket(w, req, caller, d, to, nil)
 	}
-	return r.forward(w, req, caller, d, url.URL{Path: api.RPCPath}, vetRPCResponse)
+	return api.InvalidRequest.Errorf("Open this route as a WebSocket, or POST one call to it.")
 }
 
 // forward passes a request to a path on a desktop, and passes back an answer that vet accepts.
@@ -61,27 +64,21 @@ func (r *Relay) forward(w http.ResponseWriter, req *http.Request, caller api.Cal
 			p.Out.URL, p.Out.Host = &to, ""
 			p.Out.Header = only(p.Out.Header, requestHeaders)
 			p.Out.Header.Set(api.CallerHeader, string(identity))
-			for _, protocol := range httpx.Subprotocols(req) {
-				if httpx.BearerProtocol(protocol) == "" {
-					p.Out.Header.Add("Sec-Websocket-Protocol", protocol)
-				}
-			}
 			p.Out.Body, p.Out.ContentLength, p.Out.TransferEncoding, p.Out.Trailer = http.NoBody, int64(len(body)), nil, nil
 			if len(body) > 0 {
 				p.Out.Body = io.NopCloser(bytes.NewReader(body))
 			}
 		},
-		ModifyResponse: func(resp *http.Response) error {
-			if resp.StatusCode == http.StatusSwitchingProtocols {
-				// The proxy would not notice the end while it waits on a client that has stopped reading.
-				context.AfterFunc(ctx, func() { _ = httpx.Conn(req).Close() })
-			}
-			return vet(resp)
-		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
-		ErrorLog:     slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
+		ModifyResponse: vet,
+		ErrorHandler:   func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
+		ErrorLog:       slog.NewLogLogger(r.cfg.Log.Handler(), slog.LevelDebug),
 	}
 	proxy.ServeHTTP(w, req.WithContext(ctx))
+	return r.explain(req, failure)
+}
+
+// explain turns the failure to reach a desktop, if there was one, into what the caller is told.
+func (r *Relay) explain(req *http.Request, failure error) error {
 	if failure == nil || api.CodeOf(failure) != "" {
 		return failure
 	}
@@ -108,17 +105,12 @@ func (r *Relay) connectedDesktop(caller api.Caller, id string) (*desktop, error)
 // vetRPCResponse keeps a desktop to the answers that the wire has. With a
 // redirect, say, it could aim the caller's credential at another desktop.
 func vetRPCResponse(resp *http.Response) error {
-	resp.Header, resp.Trailer = only(resp.Header, responseHeaders), nil
-	switch resp.StatusCode {
-	case http.StatusSwitchingProtocols:
-		return nil
-	case http.StatusOK:
-		resp.Header.Set("Content-Type", "application/json")
-		return nil
-	case http.StatusBadRequest, http.StatusUpgradeRequired:
-		return api.InvalidRequest.Errorf("That is not a valid WebSocket handshake.")
+	if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("the desktop answered %d", resp.StatusCode)
 	}
-	return fmt.Errorf("the desktop answered %d", resp.StatusCode)
+	resp.Header, resp.Trailer = only(resp.Header, responseHeaders), nil
+	resp.Header.Set("Content-Type", "application/json")
+	return nil
 }
 
 func only(header http.Header, names []string) http.Header {

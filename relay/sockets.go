@@ -1,11 +1,31 @@
 package relay
 
 import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
 	"net/http"
 	"net/url"
+	"strings"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/tunnel"
+)
+
+// socketBuffer takes most events whole. It is small because a relay has two for every viewer.
+const socketBuffer = 1 << 10
+
+// Only these headers of a WebSocket's handshake cross the relay.
+var (
+	offerHeaders  = []string{"Connection", "Upgrade", "Sec-Websocket-Key", "Sec-Websocket-Version", "Sec-Websocket-Extensions"}
+	acceptHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Accept", "Sec-Websocket-Protocol", "Sec-Websocket-Extensions"}
 )
 
 // forwardSocket carries a WebSocket between a caller and the desktop that owns
@@ -27,11 +47,96 @@ func (r *Relay) forwardSocket(desktopPath, noun string) func(http.ResponseWriter
 			return api.InvalidRequest.Errorf("Open this route as a WebSocket.")
 		}
 		to := url.URL{Path: desktopPath + id, RawPath: desktopPath + url.PathEscape(id), RawQuery: req.URL.RawQuery}
-		return r.forward(w, req, caller, d, to, func(resp *http.Response) error {
-			if resp.StatusCode == http.StatusNotFound {
-				return missing()
-			}
-			return vetRPCResponse(resp)
-		})
+		return r.carrySocket(w, req, caller, d, to, missing)
 	}
+}
+
+// carrySocket joins a caller's WebSocket to a path on a desktop, unread, until either
+// ends. missing, unless it is nil, is the error for a path that the desktop does not have.
+func (r *Relay) carrySocket(w http.ResponseWriter, req *http.Request, caller api.Caller, d *desktop, to url.URL, missing func() error) error {
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	defer context.AfterFunc(d.connected, cancel)()
+	offer, err := socketOffer(ctx, req, caller, to)
+	if err != nil {
+		return err
+	}
+	var accepted http.Header
+	answer, err := d.exchange(offer, func(resp *http.Response) error {
+		accepted = only(resp.Header, acceptHeaders)
+		return vetHandshake(resp, missing)
+	})
+	if err != nil {
+		return r.explain(req, err)
+	}
+	defer answer.Close()
+	maps.Copy(w.Header(), accepted)
+	if client, err := takeOver(w, answer); err == nil { // or else the connection is no longer HTTP
+		tunnel.Join(ctx, client, answer.stream, socketBuffer)
+	}
+	return nil
+}
+
+// socketOffer returns a caller's handshake as the desktop gets it, which is without the credential.
+func socketOffer(ctx context.Context, req *http.Request, caller api.Caller, to url.URL) (*http.Request, error) {
+	identity, err := json.Marshal(caller)
+	if err != nil {
+		return nil, err
+	}
+	to.Scheme, to.Host = "http", desktopHost
+	header := only(maps.Clone(req.Header), offerHeaders)
+	header.Set(api.CallerHeader, string(identity))
+	for _, protocol := range httpx.Subprotocols(req) {
+		if httpx.BearerProtocol(protocol) == "" {
+			header.Add("Sec-Websocket-Protocol", protocol)
+		}
+	}
+	return (&http.Request{Method: req.Method, URL: &to, Header: header}).WithContext(ctx), nil
+}
+
+func vetHandshake(resp *http.Response, missing func() error) error {
+	switch status := resp.StatusCode; {
+	case status == http.StatusSwitchingProtocols && strings.EqualFold(resp.Header.Get("Upgrade"), "websocket"):
+		return nil
+	case status == http.StatusBadRequest, status == http.StatusUpgradeRequired:
+		return api.InvalidRequest.Errorf("That is not a valid WebSocket handshake.")
+	case status == http.StatusNotFound && missing != nil:
+		return missing()
+	}
+	return fmt.Errorf("the desktop answered %d", resp.StatusCode)
+}
+
+// takeOver completes a handshake, passes on what each side has sent early, and returns the caller's connection.
+func takeOver(w http.ResponseWriter, answer *answer) (net.Conn, error) {
+	w.WriteHeader(http.StatusSwitchingProtocols)
+	conn, buffers, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return nil, err
+	}
+	client := impatientConn{conn}
+	fromClient, _ := buffers.Peek(buffers.Reader.Buffered()) // it is there
+	fromDesktop, _ := io.ReadAll(answer)                     // likewise
+	if err := errors.Join(writeAny(answer.stream, fromClient), writeAny(client, fromDesktop)); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	// net/http holds on to its 8 KiB until the handler returns, and has no more use for them.
+	*buffers.Reader, *buffers.Writer, answer.Reader = bufio.Reader{}, bufio.Writer{}, http.NoBody
+	return client, nil
+}
+
+func writeAny(w io.Writer, p []byte) (err error) {
+	if len(p) > 0 {
+		_, err = w.Write(p)
+	}
+	return err
+}
+
+// impatientConn gives up on a client that has stopped reading, which would keep its stream of the tunnel for good.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(httpx.WriteTimeout)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
 }

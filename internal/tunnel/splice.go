@@ -19,6 +19,8 @@ import (
 const (
 	spliceProtocol = "tailgate-splice"
 	maxRefusal     = 16 << 10
+	// spliceBuffer takes most requests and many answers whole.
+	spliceBuffer = 4 << 10
 )
 
 // Connect sends a request that the desktop answers with Splice, and returns
@@ -93,20 +95,7 @@ func Splice(w http.ResponseWriter, r *http.Request, backend net.Conn) {
 	if end, ok := conn.(*pipeEnd); ok && err == nil && end.hand(backend) {
 		return
 	}
-	hangUp := func() { _, _ = backend.Close(), conn.Close() }
-	defer context.AfterFunc(r.Context(), hangUp)()
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
-		defer hangUp()
-		// A server that refuses an upload stops reading it, and its answer must still get out.
-		if pump(backend, conn) != nil {
-			_ = pump(io.Discard, conn)
-		}
-	}()
-	_ = pump(conn, backend)
-	hangUp()
-	<-sent
+	Join(r.Context(), conn, backend, spliceBuffer)
 }
 
 // hand gives the other end a connection, unless that end hangs up first.
@@ -116,26 +105,5 @@ func (e *pipeEnd) hand(backend net.Conn) bool {
 		return true
 	case <-e.closed:
 		return false
-	}
-}
-
-// pump copies until src ends, and reports only a failure to write. Its buffer
-// is small while the connection idles or chats, and large while it is full.
-func pump(dst io.Writer, src io.Reader) error {
-	const smallBuffer, largeBuffer = 4 << 10, 64 << 10
-	buf := make([]byte, smallBuffer)
-	for {
-		n, readErr := src.Read(buf)
-		if n > 0 {
-			if _, err := dst.Write(buf[:n]); err != nil {
-				return err
-			}
-		}
-		if readErr != nil {
-			return nil //nolint:nilerr // However src ends, the HTTP that it carried says whether it was whole.
-		}
-		if n == len(buf) && n < largeBuffer {
-			buf = make([]byte, 4*n)
-		}
 	}
 }

@@ -27,6 +27,8 @@ func (g *Gateway) Credentials() (hosts []api.Credential) {
 	for _, h := range g.hosts {
 		hosts = append(hosts, api.Credential{ID: h.id, Kind: api.HandlerHostKind, Name: h.name, Issuer: h.issuer, CreatedAt: h.createdAt})
 	}
-	slices.SortFunc(hosts, func(a, b api.Credential) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(hosts, func(a, b api.Credential) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
+	})
 	return hosts
 }

@@ -4,7 +4,6 @@ package outbox
 
 import (
 	"embed"
-	"fmt"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -89,7 +88,7 @@ func (o *Outbox) post(messages ...api.Message) error {
 		statements = append(statements, o.Raise(m)...)
 	}
 	if err := o.db.Write(statements...); err != nil {
-		return fmt.Errorf("saving a message: %w", err)
+		return api.StorageUnavailable.Errorf("The desktop could not use its disk, and did not keep the message: %v. Free some space there, then send it again.", err)
 	}
 	o.Added()
 	return nil
