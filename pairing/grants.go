@@ -89,7 +89,10 @@ func (a *Authority) AdmitGrant(session, token string, from api.Source, serve fun
 		return api.RateLimited.Errorf("This grant has %d requests under way. Wait for one to finish.", maxGrantCalls)
 	}
 	e.used.Store(true)
-	err = serve(e.life, c.caller(from), api.GrantCall{GrantTerms: *c.Terms, Serial: c.Unshares, Left: time.Until(c.ExpiresAt)})
+	a.mu.RLock()
+	life := e.life
+	a.mu.RUnlock()
+	err = serve(life, c.caller(from), api.GrantCall{GrantTerms: *c.Terms, Serial: c.Unshares, Left: time.Until(c.ExpiresAt)})
 	if err == nil {
 		return nil
 	}

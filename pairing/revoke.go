@@ -166,6 +166,10 @@ func (a *Authority) sweep(now time.Time) {
 			e.end()
 			a.changed.Mark(id)
 		}
+		if !dead && e.life.Err() != nil { // the clock was ahead, and has been put right
+			e.life, e.end = context.WithCancel(context.Background())
+			a.changed.Mark(id)
+		}
 		if dead && now.Sub(ended) > deadRetention {
 			_ = a.forgetLocked(e) // or at the next sweep
 		}
