@@ -15,7 +15,7 @@ WEB_DEPS := web/node_modules/.package-lock.json
 # more of them run at once than a small machine has cores.
 TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
 
-.PHONY: test race fuzz lint web screenshots bench dist lab tools system runtests
+.PHONY: test race fuzz lint web screenshots bench load faults dist lab tools system runtests
 
 # A tool that cannot be installed shows up as a skip, with its reason.
 test: runtests
@@ -48,6 +48,15 @@ screenshots: web
 bench:
 	@tools/setup system nginx:nginx-light wrk:wrk
 	@tools/offline go run ./internal/testkit/cmd/benchtable $(BENCH)
+
+load:
+	@go mod download
+	@tools/offline go test $(TEST_FLAGS) -v ./internal/e2e/load -full
+
+# Each fault has processes of its own, and much of its time goes in waiting.
+faults: .tools/bin/deno
+	@go mod download
+	@tools/offline go test $(TEST_FLAGS) -v -parallel=8 ./internal/e2e/faults -full
 
 dist:
 	@tools/dist $(TARGETS)

@@ -1,0 +1,176 @@
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/testkit"
+	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+)
+
+var full = flag.Bool("full", false, "run every fault, for all its rounds")
+
+// settleLimit is past the two minutes for which the relay keeps a silent client's idle connection.
+const settleLimit = 150 * time.Second
+
+// A fault is done to a world of its own, over and over, each time once traffic flows again.
+type fault struct {
+	name    string
+	rounds  int
+	prepare func(*testing.T, *rig.Machine)
+	strike  func(w *world, round int)
+}
+
+// The first three make the 200 kills. Two of them each spare a process, in which a leak would add up.
+var faults = []fault{
+	{name: "kill -9 of the relay", rounds: 70, strike: func(w *world, _ int) { w.kill(w.relay) }},
+	{name: "kill -9 of the desktop", rounds: 70, strike: func(w *world, _ int) { w.kill(w.desktop) }},
+	{name: "kill -9 of either or both, some on a full disk", rounds: 60, strike: killAny},
+	{name: "Cut links", rounds: 60, strike: cutLinks},
+	{name: "Half-open tunnel", rounds: 9, strike: func(w *world, round int) {
+		w.tunnel.sever([]breakage{relayUntold, callerUntold, bothUntold}[round%3])
+	}},
+	{name: "Half-open phone", rounds: 20, strike: func(w *world, _ int) { w.severPhone(relayUntold) }},
+	{name: "Full disk", rounds: 20, strike: fillDisk},
+	{name: "Clock jump", rounds: 10, prepare: withMovableClock, strike: jumpClock},
+}
+
+// sampler has one of each fault that is quick.
+var sampler = fault{name: "Some of each", rounds: 8, strike: func(w *world, round int) {
+	switch {
+	case round < 3:
+		killAny(w, round)
+	case round < 5:
+		cutLinks(w, round)
+	case round < 6:
+		w.tunnel.sever(relayUntold)
+	default:
+		fillDisk(w, round)
+	}
+}}
+
+func killAny(w *world, round int) {
+	victims := [][]*rig.Machine{{w.relay}, {w.desktop}, {w.relay, w.desktop}, {w.desktop, w.relay}}[round%4]
+	if round%5 == 4 {
+		w.refuseWrites(victims[0])
+	}
+	w.kill(victims...)
+}
+
+func cutLinks(w *world, round int) {
+	if round%3 != 0 {
+		w.severPhone(cut)
+	}
+	if round%3 != 1 {
+		w.tunnel.sever(cut)
+	}
+}
+
+func fillDisk(w *world, round int) {
+	m := []*rig.Machine{w.relay, w.desktop}[round%2]
+	w.refuseWrites(m)
+	w.limitFiles(m, unix.RLIM_INFINITY)
+}
+
+// refuseWrites has the kernel refuse a process's writes to files, as a full disk
+// does. Half of the time it first lets some through, which tears a transaction.
+func (w *world) refuseWrites(m *rig.Machine) {
+	const largestLog = 4 << 20 // of SQLite, between checkpoints
+	printed := len(m.Output())
+	if rand.N(2) == 0 {
+		w.limitFiles(m, rand.Uint64N(largestLog))
+		time.Sleep(gently)
+	}
+	w.limitFiles(m, 0)
+	testkit.Eventually(w.t, "a write to fail", func() bool { return strings.Contains(m.Output()[printed:], "disk I/O error") })
+	time.Sleep(gently)
+}
+
+func (w *world) limitFiles(m *rig.Machine, size uint64) {
+	if err := unix.Prlimit(m.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	testkit.Slow(t)
+	if !*full {
+		t.Parallel()
+		sampler.run(t)
+		return
+	}
+	outcomes := make([]outcome, len(faults))
+	t.Cleanup(func() { printTables(outcomes) })
+	for i, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			outcomes[i] = f.run(t)
+		})
+	}
+}
+
+// outcome is what a fault adds to the tables.
+type outcome struct{ traffic, usage string }
+
+func (f fault) run(t *testing.T) (o outcome) {
+	w := newWorld(t, f.prepare)
+	machines := []*rig.Machine{w.relay, w.desktop}
+	w.underTraffic(w.awaitTraffic)
+	baselines := []usage{measure(w.relay), measure(w.desktop)}
+
+	w.underTraffic(func() {
+		for round := range f.rounds {
+			w.awaitTraffic()
+			f.strike(w, round)
+		}
+		w.awaitTraffic()
+	})
+	complaints := w.judge()
+	for _, complaint := range complaints {
+		t.Error(complaint)
+	}
+	o.traffic = w.trafficRow(f, len(complaints))
+	for i, name := range []string{"Relay", "Desktop"} {
+		was := baselines[i]
+		now, ok := settle(machines[i], was, settleLimit)
+		if !ok {
+			_, stacks := machines[i].Desk().Fetch("GET "+api.ProfilesPath+"goroutine?debug=1", nil)
+			t.Errorf("%s: it holds %+v, and held %+v before\n%s", name, now, was, stacks)
+		}
+		if w.kills[machines[i]] == 0 {
+			o.usage += fmt.Sprintf("| %s | %s | %.0f, %.0f | %.0f, %.0f | %.1f, %.1f | %.0f, %.0f |\n", f.name, name,
+				was.goroutines, now.goroutines, was.descriptors, now.descriptors, was.heapMiB, now.heapMiB, was.residentMiB, now.residentMiB)
+		}
+	}
+	return o
+}
+
+func (w *world) trafficRow(f fault, complaints int) string {
+	row := fmt.Sprintf("| %s | %d |", f.name, f.rounds)
+	var repeats, unknown, late int
+	for _, s := range w.senders {
+		row += fmt.Sprintf(" %d |", len(s.requests)-s.count(unanswered))
+		repeats, unknown, late = repeats+s.repeats, unknown+s.count(cutShort), late+s.count(lapsed)
+	}
+	return row + fmt.Sprintf(" %d | %d | %d | %d |\n", repeats, unknown, late, complaints)
+}
+
+func printTables(outcomes []outcome) {
+	fmt.Print("\n| Fault | Rounds | Direct prompts | Held prompts | Queued calls | Inbox messages | Retries | Reported unknown | Reported lapsed | Lost, doubled or out of order |\n",
+		strings.Repeat("|---", 10), "|\n")
+	for _, o := range outcomes {
+		fmt.Print(o.traffic)
+	}
+	fmt.Print("\n| Before and after | Process | Goroutines | Descriptors | Live heap, MiB | Resident, MiB |\n", strings.Repeat("|---", 6), "|\n")
+	for _, o := range outcomes {
+		fmt.Print(o.usage)
+	}
+	fmt.Println()
+}
