@@ -21,13 +21,14 @@ func noteOutdated(err error) error {
 		return ErrOutdated // the web app answers for every path that nothing else has
 	}
 	problem, ok := errors.AsType[*api.Problem](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
+	}
+	switch _, field, unknown := strings.Cut(problem.Detail, "takes: unknown field "); {
 	case problem.Code == api.MethodNotAllowed, strings.HasPrefix(problem.Detail, "There is no such route."):
 		return ErrOutdated
-	case problem.Code == api.InvalidRequest && strings.Contains(problem.Detail, "takes: unknown field"):
-		return fmt.Errorf("%w (%s)", ErrOutdated, strings.TrimSuffix(problem.Detail[strings.Index(problem.Detail, "unknown field"):], "."))
+	case problem.Code == api.InvalidRequest && unknown:
+		return fmt.Errorf("%w (it does not know %s)", ErrOutdated, strings.TrimSuffix(field, "."))
 	}
 	return err
 }

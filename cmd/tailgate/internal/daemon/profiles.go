@@ -2,7 +2,7 @@ package daemon
 
 import (
 	"net/http"
-	"net/http/pprof" //nolint:gosec // Nothing serves the default mux, on which it registers.
+	"net/http/pprof"
 	"strconv"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
