@@ -79,7 +79,7 @@ func (a *app) term() *cobra.Command {
 
 // runUnshared puts the program in the place of this process, and so returns only an error.
 func runUnshared(req api.TerminalRequest) error {
-	return fmt.Errorf("cannot run %q: %w", req.Command[0], syscall.Exec(req.Path, req.Command, req.Env)) //nolint:gosec // It is the user's own command.
+	return fmt.Errorf("cannot run %q: %w", req.Command[0], syscall.Exec(req.Path, req.Command, req.Env))
 }
 
 // terminalRequest describes a command as this process would run it.

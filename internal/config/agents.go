@@ -18,6 +18,7 @@ type knownAgent struct {
 	harness, tokenEnv string
 }
 
+//nolint:gosec // A tokenEnv is the name of a variable, not a token.
 var wellKnown = []knownAgent{
 	{
 		name: "claude", command: []string{"claude-agent-acp"}, npm: "@agentclientprotocol/claude-agent-acp",

@@ -92,7 +92,7 @@ func TestTheAliasAlwaysRunsTheAgent(t *testing.T) {
 	must(t, os.Chmod(filepath.Join(bin, "claude"), 0o700))
 	m.Env = append(m.Env, "PATH="+bin+":/usr/bin:/bin")
 	shell := func(before ...string) *exec.Cmd {
-		words := append(before, "sh", "-c", installed.Alias+"\nclaude --help")
+		words := slices.Concat(before, []string{"sh", "-c", installed.Alias + "\nclaude --help"})
 		cmd := exec.Command(words[0], words[1:]...)
 		cmd.Dir, cmd.Env = m.Project, m.Env
 		return cmd
