@@ -14,6 +14,21 @@ type Event struct {
 	Payload        any    `json:"payload"`
 }
 
+// EventOf is an Event as it is read, with a payload of a known type.
+type EventOf[P any] struct {
+	Event
+	Payload P `json:"payload"`
+}
+
+// RawEvent is an event whose payload has not been decoded.
+type RawEvent = EventOf[json.RawMessage]
+
+// PayloadOf decodes leniently, as the wire asks of its readers: what does not fit is left zero.
+func PayloadOf[P any](e RawEvent) (payload P) {
+	_ = json.Unmarshal(e.Payload, &payload)
+	return payload
+}
+
 // The types of event.
 const (
 	GatewayReady    = "gateway.ready"

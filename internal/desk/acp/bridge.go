@@ -50,17 +50,16 @@ func (b *Bridge) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	b.out, b.links = out, map[string]*link{}
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, wire.MaxMessage)
-	for lines.Scan() {
-		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))); len(line) > 0 {
+	for lines, ended := bufio.NewReader(in), false; !ended; {
+		line, whole, err := readLine(lines, wire.MaxMessage)
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+			return fmt.Errorf("reading from the editor: %w", err)
+		}
+		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); !whole {
+			b.tell(acpx.Message{ID: idIn(line), Error: acpx.Errorf(acpx.InvalidRequest, "That message is over %d MiB, and was not sent. Attach less.", wire.MaxMessage>>20)})
+		} else if len(line) > 0 {
 			b.carry(ctx, line)
 		}
-	}
-	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return fmt.Errorf("the editor sent a message of over %d MiB; attach less", wire.MaxMessage>>20)
-	} else if err != nil {
-		return fmt.Errorf("reading from the editor: %w", err)
 	}
 	defer time.AfterFunc(lingerFor, stop).Stop()
 	b.unanswered.Wait()

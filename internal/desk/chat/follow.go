@@ -4,7 +4,6 @@ package chat
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -37,30 +36,18 @@ func (s Session) call(ctx context.Context, method string, params, result any) er
 
 func (s Session) params() wire.SessionParams { return wire.SessionParams{SessionID: s.ID} }
 
-// event is a wire.Event whose payload has not been decoded.
-type event struct {
-	wire.Event
-	Payload json.RawMessage `json:"payload"`
-}
-
-// payloadOf decodes leniently, as the wire asks of its clients.
-func payloadOf[P any](e event) (payload P) {
-	_ = json.Unmarshal(e.Payload, &payload)
-	return payload
-}
-
-// completion returns how a prompt ended, if that is what e tells.
-func (e event) completion() (wire.Complete, bool) {
+// completionOf returns how a prompt ended, if that is what e tells.
+func completionOf(e wire.RawEvent) (wire.Complete, bool) {
 	if e.Type != wire.MessageComplete {
 		return wire.Complete{}, false
 	}
-	return payloadOf[wire.Complete](e), true
+	return wire.PayloadOf[wire.Complete](e), true
 }
 
 // news is one thing that a follower has learnt.
 type news struct {
 	snapshot *wire.Snapshot // first, and again only if the events between cannot be had
-	event    event
+	event    wire.RawEvent
 	away     bool  // the link is down; it is up again with the next news
 	err      error // last
 }
@@ -115,7 +102,7 @@ func (f *follower) connect(ctx context.Context) error {
 	}
 	for err = resume(); err == nil; {
 		var frame struct {
-			Params event          `json:"params"`
+			Params wire.RawEvent  `json:"params"`
 			Result *wire.Snapshot `json:"result"`
 			Error  *wire.Error    `json:"error"`
 		}
@@ -145,7 +132,7 @@ func (f *follower) resumed(ctx context.Context, snapshot *wire.Snapshot) error {
 }
 
 // hear passes on the next event. One that is early means that some were missed.
-func (f *follower) hear(ctx context.Context, e event) error {
+func (f *follower) hear(ctx context.Context, e wire.RawEvent) error {
 	switch {
 	case e.Seq <= f.seq || e.ReplayEpoch != f.epoch:
 		return nil
@@ -161,8 +148,8 @@ func (f *follower) hear(ctx context.Context, e event) error {
 func (f *follower) catchUp(ctx context.Context) error {
 	for {
 		var page struct {
-			Events  []event `json:"events"`
-			HasMore bool    `json:"has_more"`
+			Events  []wire.RawEvent `json:"events"`
+			HasMore bool            `json:"has_more"`
 		}
 		params := wire.SinceParams{SessionParams: f.params(), ReplayEpoch: f.epoch, LastSequence: &f.seq}
 		if err := f.call(ctx, "session.events.since", params, &page); err != nil {

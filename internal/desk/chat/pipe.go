@@ -52,7 +52,7 @@ func (p *Pipe) Send(ctx context.Context, prompt string) (wire.Complete, error) {
 		if n.event.AdmissionID == mine {
 			p.print(n.event)
 		}
-		if end, ok := n.event.completion(); ok && end.AdmissionID == mine {
+		if end, ok := completionOf(n.event); ok && end.AdmissionID == mine {
 			return end, nil
 		}
 		if lost := p.pending(wire.Unknown); len(lost) > 0 && lost[0].AdmissionID == mine {
@@ -81,7 +81,7 @@ func (p *Pipe) Watch(ctx context.Context) (last wire.Complete, err error) {
 		if n.snapshot != nil {
 			last = p.printLatestTurn(messagesOf(n.snapshot))
 		}
-		if end, ok := n.event.completion(); ok && end.Status != "" {
+		if end, ok := completionOf(n.event); ok && end.Status != "" {
 			last = end
 		}
 		switch {
@@ -125,16 +125,16 @@ func (p *Pipe) printLatestTurn(messages []wire.Message) wire.Complete {
 	return end
 }
 
-func (p *Pipe) print(e event) {
+func (p *Pipe) print(e wire.RawEvent) {
 	switch e.Type {
 	case wire.MessageDelta:
-		p.say(payloadOf[wire.Delta](e))
+		p.say(wire.PayloadOf[wire.Delta](e))
 	case wire.ToolComplete:
-		p.logf("%s", toolLine(payloadOf[wire.Tool](e)))
+		p.logf("%s", toolLine(wire.PayloadOf[wire.Tool](e)))
 	case wire.ApprovalRequest, wire.ClarifyRequest:
-		p.announce(payloadOf[wire.Ask](e))
+		p.announce(wire.PayloadOf[wire.Ask](e))
 	case wire.Notice:
-		p.logf("%s", payloadOf[struct{ Message string }](e).Message)
+		p.logf("%s", wire.PayloadOf[struct{ Message string }](e).Message)
 	}
 }
 

@@ -22,18 +22,18 @@ func (st *state) apply(n news) {
 	}
 	switch e := n.event; e.Type {
 	case wire.SessionInfo: // either part, to be merged
-		if queue := payloadOf[wire.QueueState](e); queue.StoredSessionID != "" {
+		if queue := wire.PayloadOf[wire.QueueState](e); queue.StoredSessionID != "" {
 			st.queue = queue
 		} else {
 			_ = json.Unmarshal(e.Payload, &st.info)
 		}
 	case wire.ApprovalRequest, wire.ClarifyRequest:
-		st.asks = append(st.asks, payloadOf[wire.Ask](e))
+		st.asks = append(st.asks, wire.PayloadOf[wire.Ask](e))
 	case wire.ApprovalSettled, wire.ClarifySettled:
-		settled := payloadOf[wire.Settled](e)
+		settled := wire.PayloadOf[wire.Settled](e)
 		st.asks = slices.DeleteFunc(st.asks, func(a wire.Ask) bool { return a.PromptID == settled.PromptID })
 	case wire.SessionUpdated:
-		st.deleted = payloadOf[wire.Mutated](e).Operation == "delete"
+		st.deleted = wire.PayloadOf[wire.Mutated](e).Operation == "delete"
 	}
 }
 

@@ -75,11 +75,11 @@ func (t *talk) hear(n news) {
 	t.out.event(n.event)
 	switch e := n.event; e.Type {
 	case wire.ToolStart, wire.ToolUpdate:
-		t.tool = payloadOf[wire.Tool](e).Context
+		t.tool = wire.PayloadOf[wire.Tool](e).Context
 	case wire.ToolComplete, wire.MessageComplete:
 		t.tool = ""
 	case wire.ApprovalSettled, wire.ClarifySettled:
-		if settled := payloadOf[wire.Settled](e); t.asking != nil && settled.PromptID == t.asking.PromptID {
+		if settled := wire.PayloadOf[wire.Settled](e); t.asking != nil && settled.PromptID == t.asking.PromptID {
 			t.out.settled(t.asking.Ask, settled)
 			t.asking = nil
 		}

@@ -41,21 +41,21 @@ func (t *transcript) snapshot(snapshot *wire.Snapshot) {
 	}
 }
 
-func (t *transcript) event(e event) {
+func (t *transcript) event(e wire.RawEvent) {
 	switch e.Type {
 	case wire.MessageStart, wire.MessageSteer:
-		start := payloadOf[wire.Start](e)
+		start := wire.PayloadOf[wire.Start](e)
 		t.prompt(start.Sender, start.Input.Text, len(start.Input.Attachments))
 	case wire.MessageDelta, wire.ReasoningDelta:
-		t.reply(payloadOf[wire.Delta](e), e.Type == wire.ReasoningDelta)
+		t.reply(wire.PayloadOf[wire.Delta](e), e.Type == wire.ReasoningDelta)
 	case wire.ToolComplete:
-		t.tool(payloadOf[wire.Tool](e))
+		t.tool(wire.PayloadOf[wire.Tool](e))
 	case wire.TodoUpdated:
-		t.plan(payloadOf[wire.Plan](e))
+		t.plan(wire.PayloadOf[wire.Plan](e))
 	case wire.Notice:
-		t.remark(payloadOf[struct{ Message string }](e).Message, false)
+		t.remark(wire.PayloadOf[struct{ Message string }](e).Message, false)
 	case wire.MessageComplete:
-		if end := payloadOf[wire.Complete](e); end.Status == "error" || end.Status == "interrupted" {
+		if end := wire.PayloadOf[wire.Complete](e); end.Status == "error" || end.Status == "interrupted" {
 			t.remark(cmp.Or(end.FailureReason, "Stopped"), end.Status == "error")
 		}
 	}

@@ -17,10 +17,7 @@ import (
 type Params = map[string]any
 
 // Event is an event of the session wire.
-type Event struct {
-	wire.Event
-	Payload json.RawMessage `json:"payload"`
-}
+type Event = wire.RawEvent
 
 type frame struct {
 	Params *Event          `json:"params"`

@@ -11,6 +11,9 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
 
+// errTrimmed means that the log no longer has the client's next event.
+var errTrimmed = closing(websocket.StatusTryAgainLater, "The editor fell too far behind. Open the session again.")
+
 // replay passes on the log between two positions.
 func (a *attachment) replay(ctx context.Context, after, upTo int64) (err error) {
 	a.seq, a.replaying = after, true
@@ -19,7 +22,7 @@ func (a *attachment) replay(ctx context.Context, after, upTo int64) (err error) 
 			err = a.out.flush(ctx)
 		}
 	}
-	a.seq, a.replaying = upTo, false
+	a.replaying = false
 	return err
 }
 
@@ -40,7 +43,7 @@ const maxSeq = 1<<63 - 1
 func (a *attachment) passPage(upTo int64) (more bool, err error) {
 	page, err := a.session.Since(a.epoch, a.seq)
 	if page.SnapshotRequired {
-		return false, closing(websocket.StatusTryAgainLater, "The editor fell too far behind. Open the session again.")
+		return false, errTrimmed
 	}
 	if len(page.Events) == 0 && err == nil { // unsharing drops every viewer, the desk's too
 		var snapshot wire.Snapshot
@@ -63,19 +66,8 @@ func (a *attachment) passPage(upTo int64) (more bool, err error) {
 	return page.HasMore, nil
 }
 
-// event is a wire.Event whose payload has not been decoded.
-type event struct {
-	wire.Event
-	Payload json.RawMessage `json:"payload"`
-}
-
-func payloadOf[P any](e event) (payload P) {
-	_ = json.Unmarshal(e.Payload, &payload) // the session wrote it
-	return payload
-}
-
 func (a *attachment) pass(encoded []byte) error {
-	var e event
+	var e wire.RawEvent
 	if err := json.Unmarshal(encoded, &e); err != nil {
 		return err
 	}
@@ -91,29 +83,29 @@ func (a *attachment) pass(encoded []byte) error {
 }
 
 // react does what only a live event calls for.
-func (a *attachment) react(e event) error {
+func (a *attachment) react(e wire.RawEvent) error {
 	switch e.Type {
 	case wire.MessageStart:
 		a.failed = false
 	case wire.MessageComplete:
-		end := payloadOf[wire.Complete](e)
+		end := wire.PayloadOf[wire.Complete](e)
 		if a.failed = end.Outcome == wire.Failed; end.AdmissionID == a.admission {
 			a.endPrompt(end)
 		}
 	case wire.ApprovalRequest, wire.ClarifyRequest:
-		a.ask(payloadOf[wire.Ask](e))
+		a.ask(wire.PayloadOf[wire.Ask](e))
 	case wire.ApprovalSettled, wire.ClarifySettled:
-		a.withdraw(payloadOf[wire.Settled](e).PromptID)
+		a.withdraw(wire.PayloadOf[wire.Settled](e).PromptID)
 	case wire.SessionOffers:
-		a.settings.offers = payloadOf[wire.Offers](e)
+		a.settings.offers = wire.PayloadOf[wire.Offers](e)
 		a.update(a.settings.commands())
 	case wire.SessionInfo:
-		info := payloadOf[wire.Info](e)
+		info := wire.PayloadOf[wire.Info](e)
 		if a.change(info.Mode, info.Model); info.Lazy && a.failed && a.prompting == nil {
 			return closing(websocket.StatusInternalError, "The agent exited. Attach again, and the next prompt starts it.")
 		}
 	case wire.SessionUpdated:
-		if payloadOf[wire.Mutated](e).Operation == wire.Stopped {
+		if wire.PayloadOf[wire.Mutated](e).Operation == wire.Stopped {
 			a.endPrompt(wire.Complete{Outcome: wire.Cancelled})
 			return closing(acpx.CloseStopped, "The session was stopped. Attach again to go on.")
 		}

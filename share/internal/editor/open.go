@@ -3,6 +3,7 @@ package editor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -146,7 +147,11 @@ func (a *attachment) load(ctx context.Context, req request) error {
 	if req.Meta.ResultFirst {
 		a.reply(req.id, a.settings.result(a.session.ID()))
 	}
-	if err := a.replay(ctx, min(req.Meta.AfterSeq, snapshot.LastSequence), snapshot.LastSequence); err != nil {
+	err = a.replay(ctx, min(req.Meta.AfterSeq, snapshot.LastSequence), snapshot.LastSequence)
+	if errors.Is(err, errTrimmed) {
+		snapshot, err = a.retell()
+	}
+	if err != nil {
 		return err
 	}
 	if req.Meta.ResultFirst {

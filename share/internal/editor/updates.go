@@ -41,21 +41,21 @@ func (a *attachment) passDelta(encoded []byte) bool {
 }
 
 // updateOf returns what an event adds to the conversation, or nil.
-func updateOf(e event) object {
+func updateOf(e wire.RawEvent) object {
 	switch e.Type {
 	case wire.MessageStart, wire.MessageSteer:
-		input := payloadOf[wire.Start](e).Input
-		return chunk("user_message_chunk", e.Seq, input.Text+strings.Repeat(" [image]", len(input.Attachments)))
+		input := wire.PayloadOf[wire.Start](e).Input
+		return userChunk(e.Seq, input.Text, input.Attachments)
 	case wire.ToolStart, wire.ToolUpdate, wire.ToolComplete:
-		return toolUpdate(e)
+		return toolUpdate(e.Generation, wire.PayloadOf[wire.Tool](e), e.Type == wire.ToolStart)
 	case wire.TodoUpdated:
 		entries := []object{}
-		for _, step := range payloadOf[wire.Plan](e).Todos {
+		for _, step := range wire.PayloadOf[wire.Plan](e).Todos {
 			entries = append(entries, object{"content": step.Content, "priority": "medium", "status": oneOf(step.Status, "pending", "in_progress", "completed")})
 		}
 		return object{"sessionUpdate": "plan", "entries": entries}
 	case wire.SessionUsage:
-		if usage := payloadOf[struct{ Usage wire.Usage }](e).Usage; usage.ContextMax > 0 {
+		if usage := wire.PayloadOf[struct{ Usage wire.Usage }](e).Usage; usage.ContextMax > 0 {
 			update := object{"sessionUpdate": "usage_update", "used": usage.ContextUsed, "size": usage.ContextMax}
 			if usage.CostUSD > 0 {
 				update["cost"] = object{"amount": usage.CostUSD, "currency": "USD"}
@@ -63,11 +63,11 @@ func updateOf(e event) object {
 			return update
 		}
 	case wire.SessionTitle:
-		return object{"sessionUpdate": "session_info_update", "title": payloadOf[struct{ Title string }](e).Title}
+		return object{"sessionUpdate": "session_info_update", "title": wire.PayloadOf[struct{ Title string }](e).Title}
 	case wire.Notice:
-		return remark(e.Seq, payloadOf[struct{ Message string }](e).Message)
+		return remark(e.Seq, wire.PayloadOf[struct{ Message string }](e).Message)
 	case wire.MessageComplete:
-		if end := payloadOf[wire.Complete](e); end.Outcome == wire.Failed {
+		if end := wire.PayloadOf[wire.Complete](e); end.Outcome == wire.Failed {
 			return remark(e.Seq, end.FailureReason)
 		}
 	}
@@ -78,16 +78,19 @@ func chunk(kind string, row int64, said string) object {
 	return object{"sessionUpdate": kind, "messageId": strconv.FormatInt(row, 10), "content": object{"type": "text", "text": said}}
 }
 
+func userChunk(row int64, said string, images []wire.Attachment) object {
+	return chunk("user_message_chunk", row, said+strings.Repeat(" [image]", len(images)))
+}
+
 // remark is for Tailgate's own words, for which ACP has no place of their own.
 func remark(row int64, said string) object {
 	return chunk("agent_message_chunk", row, "\n\nTailgate: "+said+"\n\n")
 }
 
-func toolUpdate(e event) object {
-	tool := payloadOf[wire.Tool](e)
-	update := toolCall(e.Generation, tool.ToolID, tool.Kind, tool.Context, fenced("diff", tool.InlineDiff), fenced("", tool.ResultText))
+func toolUpdate(turn int64, tool wire.Tool, first bool) object {
+	update := toolCall(turn, tool.ToolID, tool.Kind, tool.Context, fenced("diff", tool.InlineDiff), fenced("", tool.ResultText))
 	update["sessionUpdate"], update["status"] = "tool_call_update", oneOf(tool.Status, "pending", "in_progress", wire.ToolCompleted, wire.ToolFailed)
-	if e.Type == wire.ToolStart {
+	if first {
 		update["sessionUpdate"] = "tool_call"
 	}
 	if tool.Args != nil {
