@@ -1,8 +1,11 @@
 package aep
 
 import (
+	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tailgate-dev/tailgate/internal/aepwire"
@@ -34,6 +37,10 @@ func TestRights(t *testing.T) {
 	driver.refused(aepwire.AuthzDenied, "agent.create", params{"name": "x", "runner": params{"model": "large"}})
 	driver.refused(aepwire.AuthzDenied, "agent.update", params{"agent_id": agent, "runner": params{"model": "large"}})
 	driver.refused(aepwire.AuthzDenied, "run.create", params{"agent_id": agent, "goal": "/review"})
+	// The owner's next run would send that as a command.
+	driver.refused(aepwire.AuthzDenied, "agent.update", params{"agent_id": agent, "constitution": params{"mutable_prompt": " /review"}})
+	commanding := owner.agent(params{"constitution": params{"immutable_directives": "Be brief.", "mutable_prompt": "/review"}})
+	driver.refused(aepwire.AuthzDenied, "agent.update", params{"agent_id": commanding, "constitution": params{"immutable_directives": ""}})
 	owner.AwaitListed(r.SessionID)
 	equal(t, "the sessions", len(owner.Directory().Sessions), 1)
 
@@ -41,6 +48,42 @@ func TestRights(t *testing.T) {
 	guest.Client = m.Anonymous().Enter(m.Link(r.SessionID, "--role", "drive"), "")
 	guest.refused(aepwire.AuthzDenied, "run.get", all)
 	guest.refusedGet(http.StatusForbidden, r.events())
+}
+
+func TestAReaderGetsNoFileThatTheTranscriptLacks(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	owner, reader := embed(m), embed(m, "--scope", "sessions:read")
+	r := owner.start(owner.agent(nil), "write: told.txt\nwrite: grown.txt\nrun: cat private.txt >>grown.txt; truncate -s 26M $(cat private.txt)", "sub_1")
+	write(t, m.Project, "private.txt", "quetzal")
+	owner.answer(r, "once", "once", "once")
+	whole := owner.stream(r.events()).rest()
+	equal(t, "the owner's artifacts", strings.Count(typesOf(whole), "artifact.created"), 3)
+	holds(t, fmt.Sprintf("%s", whole), "quetzal is no artifact")
+
+	var list struct{ Artifacts []struct{ ID, Name string } }
+	owner.Call("artifact.list", r.ref(), &list)
+	for _, a := range list.Artifacts {
+		if a.Name == "told.txt" {
+			equal(t, "what the diff showed", reader.download(a.ID), "hello\n")
+			continue
+		}
+		holds(t, reader.refused(aepwire.NotFound, "artifact.get", params{"artifact_id": a.ID}), "sessions:drive")
+		reader.refusedGet(http.StatusNotFound, bytesOf(a.ID))
+	}
+	subject := params{"subject_id": "sub_1"}
+	for _, seen := range []string{reader.text("artifact.list", nil), reader.text("subject.read", subject), reader.text("subject.export", subject)} {
+		equal(t, "the reader's artifacts", strings.Count(seen, `"sha256"`), 1)
+		equal(t, "whether it got the text", strings.Contains(seen, "quetzal"), false)
+	}
+	forReader := func(events []event) []event {
+		return slices.DeleteFunc(slices.Clone(events), func(e event) bool {
+			return e.Type == "error" || e.Type == "artifact.created" && !strings.Contains(string(e.Payload), "told.txt")
+		})
+	}
+	for i, e := range whole {
+		equal(t, "the reader's events since "+e.Type, typesOf(reader.stream(r.events()+"?since="+e.ID).rest()), typesOf(forReader(whole[i+1:])))
+	}
 }
 
 func TestRevoked(t *testing.T) {

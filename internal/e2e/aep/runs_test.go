@@ -105,6 +105,7 @@ func TestRuns(t *testing.T) {
 		m.Run("session", "unshare", r.SessionID)
 		equal(t, "the last events", typesOf(events.rest()), "error")
 		c.refused(aepwire.NotFound, "run.cancel", r.ref())
+		c.refused(aepwire.Conflict, "agent.update", params{"agent_id": agent, "ceilings": params{"max_wall_seconds": 1}})
 		holds(t, c.text("run.list", params{"agent_id": agent}), `"runs":[]`)
 		holds(t, c.text("subject.export", params{"subject_id": "sub_hidden"}), `"runs":[]`)
 		holds(t, c.text("subject.erase", params{"subject_id": "sub_hidden", "mode": "hard_delete"}), `"reason":"unshared"`)

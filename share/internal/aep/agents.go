@@ -7,6 +7,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/aepwire"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/share/internal/session"
 )
 
 // maxAgents is how many may be unarchived.
@@ -79,7 +80,7 @@ func (rt *Runtime) createAgent(caller api.Caller, raw json.RawMessage) (any, err
 
 // configure reads params over the settings of a, and checks that the desktop allows the result.
 func (rt *Runtime) configure(caller api.Caller, a *preset, params json.RawMessage) error {
-	model := a.runner().Model
+	model, lead := a.runner().Model, promptOf(a.Constitution, run{})
 	if err := decode(params, &a.settings); err != nil {
 		return err
 	}
@@ -91,6 +92,12 @@ func (rt *Runtime) configure(caller api.Caller, a *preset, params json.RawMessag
 	}
 	if encoded, _ := json.Marshal(a); len(encoded) > maxPreset {
 		return aepwire.InvalidParams.Errorf("An agent may have %d KiB. Put long texts in a file of the project, and name that.", maxPreset>>10)
+	}
+	// The constitution begins each run's prompt, which is sent with the rights of whoever starts the run.
+	if now := promptOf(a.Constitution, run{}); now != lead {
+		if err := session.CheckPrompt(caller, now); err != nil {
+			return err
+		}
 	}
 	project, err := a.project()
 	if err == nil {
@@ -128,6 +135,8 @@ func (rt *Runtime) updateAgent(caller api.Caller, raw json.RawMessage) (any, err
 		return nil, aepwire.AgainstPolicy.Errorf("The mutable_prompt is locked. Change mutable_prompt_policy first.")
 	case len(live) > 0 && a.Ceilings.above(was.Ceilings):
 		return nil, aepwire.Conflict.Errorf("A ceiling cannot be raised while a run is under way. Wait for its end, or cancel it.")
+	case a.Ceilings != was.Ceilings && slices.ContainsFunc(live, func(s *supervisor) bool { return !s.session.VisibleTo(caller) }):
+		return nil, aepwire.Conflict.Errorf("A lower ceiling could stop a run whose session is not shared. Wait for its end, or create another agent.")
 	}
 	if err := rt.DB.Write(a.upsert()); err != nil {
 		return nil, err

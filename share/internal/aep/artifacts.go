@@ -3,7 +3,7 @@ package aep
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"mime"
 	"net/http"
@@ -43,6 +43,7 @@ type artifact struct {
 	} `json:"created_by"`
 
 	sessionID string
+	shown     bool // by the transcript
 }
 
 func (a artifact) id() string { return a.ID }
@@ -54,12 +55,15 @@ func (s *supervisor) collect() {
 	}
 	_, err := s.rt.Projects.With(s.session.Info().Project, func(ctx context.Context, p *workspace.Project) (any, error) {
 		files, err := p.WrittenSince(ctx, s.run.StartedAt, s.Cycle.Edited, s.Cycle.Untold)
+		room := maxArtifactBytes // or a cycle's last files would evict its first
 		for i, file := range files {
 			if i >= maxArtifacts || len(s.Artifacts) >= maxArtifacts {
 				return nil, aepwire.CeilingExceeded.Errorf("A run keeps %d files at most. The rest are in the project.", maxArtifacts)
 			}
 			if content, err := file.Read(maxArtifact); err != nil {
-				s.emit("error", fields{"message": fmt.Sprintf("%s is no artifact, since %v. One may have %d MiB.", file.Name, err, maxArtifact>>20)})
+				s.emitAboutFile(false, "error", fields{"message": fmt.Sprintf("%s is no artifact, since %v. One may have %d MiB.", file.Name, err, maxArtifact>>20)})
+			} else if room -= len(content); room < 0 {
+				return nil, aepwire.CeilingExceeded.Errorf("A desktop keeps %d MiB of them at most. The rest are in the project.", maxArtifactBytes>>20)
 			} else if err := s.keep(file.Name, content); err != nil {
 				return nil, err
 			}
@@ -72,13 +76,14 @@ func (s *supervisor) collect() {
 }
 
 func (s *supervisor) keep(name string, content []byte) error {
-	id, sum := newID("art"), fmt.Sprintf("%x", sha256.Sum256(content))
+	id, sum := newID("art"), hashOf(content)
 	if _, kept := s.Artifacts[sum+name]; kept {
 		return nil
 	}
 	kind, _, _ := strings.Cut(cmp.Or(mime.TypeByExtension(path.Ext(name)), http.DetectContentType(content)), ";")
+	shown := s.Cycle.shows(name, sum)
 	err := s.rt.DB.Append(
-		sqlite.SQL(`REPLACE INTO aep_artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ifnull(?, x''))`, id, s.run.ID, name, kind, len(content), sum, time.Now().UnixMilli(), content),
+		sqlite.SQL(`REPLACE INTO aep_artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ifnull(?, x''), ?)`, id, s.run.ID, name, kind, len(content), sum, time.Now().UnixMilli(), content, shown),
 		sqlite.SQL(`DELETE FROM aep_artifacts WHERE id IN (SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id DESC) AS total FROM aep_artifacts) WHERE total > ?)`, maxArtifactBytes))
 	if err != nil {
 		return err
@@ -87,16 +92,20 @@ func (s *supervisor) keep(name string, content []byte) error {
 		s.Artifacts = map[string]string{}
 	}
 	s.Artifacts[sum+name] = id
-	s.emit("artifact.created", fields{"artifact_id": id, "name": name, "mime_type": kind, "size_bytes": len(content)})
+	s.emitAboutFile(shown, "artifact.created", fields{"artifact_id": id, "name": name, "mime_type": kind, "size_bytes": len(content)})
 	return nil
 }
 
 func (rt *Runtime) artifactsWhere(condition string, args ...any) ([]artifact, error) {
-	query := `SELECT a.id, name, mime, size, sha256, created_at, run_id, run_id, agent_id, session_id, iif(json_array_length(subjects) = 1, subjects ->> 0, NULL)
+	query := `SELECT a.id, name, mime, size, sha256, created_at, run_id, run_id, agent_id, session_id, shown, iif(json_array_length(subjects) = 1, subjects ->> 0, NULL)
 		FROM aep_artifacts a JOIN aep_runs r ON r.id = run_id WHERE ` + condition
 	return sqlite.All(rt.DB, sqlite.SQL(query, args...), func(a *artifact) []any {
-		return []any{&a.ID, &a.Name, &a.Mime, &a.Size, &a.SHA256, sqlite.Time(&a.CreatedAt), &a.RunID, &a.CreatedBy.RunID, &a.CreatedBy.AgentID, &a.sessionID, &a.Subject}
+		return []any{&a.ID, &a.Name, &a.Mime, &a.Size, &a.SHA256, sqlite.Time(&a.CreatedAt), &a.RunID, &a.CreatedBy.RunID, &a.CreatedBy.AgentID, &a.sessionID, &a.shown, &a.Subject}
 	})
+}
+
+func (rt *Runtime) hiddenFrom(caller api.Caller) func(artifact) bool {
+	return func(a artifact) bool { return !rt.sees(caller, a.sessionID) || !a.shown && !readsProjects(caller) }
 }
 
 func (rt *Runtime) contentOf(a artifact) ([]byte, error) {
@@ -109,7 +118,11 @@ type artifactParams struct {
 
 func (rt *Runtime) getArtifact(caller api.Caller, p artifactParams) (artifact, error) {
 	found, err := rt.artifactsWhere(`a.id = ?`, p.ArtifactID)
-	return single(slices.DeleteFunc(found, func(a artifact) bool { return !rt.sees(caller, a.sessionID) }), err)("artifact", p.ArtifactID)
+	a, err := single(slices.DeleteFunc(found, rt.hiddenFrom(caller)), err)("artifact", p.ArtifactID)
+	if refusal, ok := errors.AsType[*aepwire.Error](err); ok && refusal.Code == aepwire.NotFound && !readsProjects(caller) {
+		refusal.Message += " Files that the transcript does not show whole need a token with the scope " + string(drive) + "."
+	}
+	return a, err
 }
 
 type artifactFilter struct {
@@ -121,8 +134,8 @@ type artifactFilter struct {
 
 func (rt *Runtime) listArtifacts(caller api.Caller, p artifactFilter) (map[string]any, error) {
 	return page("artifacts", p.paging, func(below string, limit int) ([]artifact, error) {
-		return rt.artifactsWhere(`? IN ('', run_id) AND ? IN ('', agent_id) AND `+about+` AND `+inSight+` AND a.id < ? ORDER BY a.id DESC LIMIT ?`,
-			p.RunID, p.AgentID, p.Subject, rt.sessionsOf(caller), below, limit)
+		return rt.artifactsWhere(`? IN ('', run_id) AND ? IN ('', agent_id) AND `+about+` AND `+inSight+` AND (shown OR ?) AND a.id < ? ORDER BY a.id DESC LIMIT ?`,
+			p.RunID, p.AgentID, p.Subject, rt.sessionsOf(caller), readsProjects(caller), below, limit)
 	})
 }
 

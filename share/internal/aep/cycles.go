@@ -42,6 +42,8 @@ type cycle struct {
 	Announcing *wire.Tool
 	Edited     []string // the paths in its diffs
 	Untold     bool     // whether a call may have written files that it did not name
+	// Shown has, by path, the hash of the text that the latest diff shows as new.
+	Shown map[string]string
 }
 
 func (p progress) over() bool { return p.EndedAt != nil }
@@ -60,30 +62,28 @@ func (s *supervisor) read(encoded []byte) {
 	eventType, _, _ := bytes.Cut(rest, []byte(`"`))
 	switch string(eventType) {
 	case wire.MessageStart:
-		_, admission := open[struct{}](encoded)
-		s.beginCycle(admission)
+		s.beginCycle(open[struct{}](encoded).AdmissionID)
 	case wire.ToolStart, wire.ToolUpdate, wire.ToolComplete:
-		if tool, _ := open[wire.Tool](encoded); s.Cycle != nil {
-			s.readTool(string(eventType), tool)
+		if s.Cycle != nil {
+			s.readTool(string(eventType), open[wire.Tool](encoded).Payload)
 		}
 	case wire.ApprovalRequest, wire.ClarifyRequest:
 		s.announceCall()
 	case wire.MessageComplete:
-		if end, _ := open[wire.Complete](encoded); s.Cycle != nil && end.AdmissionID == s.Cycle.Admission {
+		if end := open[wire.Complete](encoded).Payload; s.Cycle != nil && end.AdmissionID == s.Cycle.Admission {
 			end.Content = ""
 			s.Last, s.Cycle.Ended = end, true
 		}
 	case wire.SessionInfo:
-		if queue, _ := open[wire.QueueState](encoded); queue.Pending != nil {
+		if queue := open[wire.QueueState](encoded).Payload; queue.Pending != nil {
 			s.readQueue(queue)
 		}
 	}
 }
 
-func open[Payload any](encoded []byte) (payload Payload, admission string) {
-	event := wire.Event{Payload: &payload}
-	_ = json.Unmarshal(encoded, &event) // the session wrote it
-	return payload, event.AdmissionID
+func open[Payload any](encoded []byte) (e wire.EventOf[Payload]) {
+	_ = json.Unmarshal(encoded, &e) // the session wrote it
+	return e
 }
 
 func (s *supervisor) beginCycle(admission string) {
@@ -158,6 +158,7 @@ func (c *cycle) noteWrites(tool wire.Tool) {
 			c.Edited = append(c.Edited, path)
 		}
 	}
+	c.noteShown(tool.InlineDiff)
 }
 
 // readQueue decides, once a turn is over, whether the run goes on, sleeps or ends.

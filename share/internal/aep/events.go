@@ -20,6 +20,8 @@ const (
 	pingInterval = 10 * time.Second
 	// maxWrite is roughly how much of a replay is held at once.
 	maxWrite = 256 << 10
+	// guardMark is stored before a frame that is only for those who may read the project.
+	guardMark = "!"
 )
 
 type fields = map[string]any
@@ -44,6 +46,14 @@ func appendFrame(frames []byte, n int64, e event) []byte {
 func (s *supervisor) emit(eventType string, payload any) {
 	s.Events++
 	s.unsaved, s.dirty = appendFrame(s.unsaved, s.Events, event{RunID: s.run.ID, Type: eventType, EmittedAt: sqlite.Now(), Payload: payload}), true
+}
+
+// emitAboutFile is emit for an event that names a file, which the transcript may have shown.
+func (s *supervisor) emitAboutFile(shown bool, eventType string, payload any) {
+	if !shown {
+		s.unsaved = append(s.unsaved, guardMark...)
+	}
+	s.emit(eventType, payload)
 }
 
 // lastFrame returns the run.ended of a run that has.
@@ -88,7 +98,7 @@ func (rt *Runtime) streamEvents(w http.ResponseWriter, req *http.Request, caller
 			_ = httpx.Flush(w, appendFrame(nil, sent, event{RunID: which.RunID, Type: "error", EmittedAt: sqlite.Now(), Payload: rt.refusalOf(err)}))
 			return nil
 		case sent < r.events:
-			frames, sent, err = rt.framesAfter(r, sent)
+			frames, sent, err = rt.framesAfter(caller, r, sent)
 		case r.EndedAt != nil && sent == r.events:
 			frames, sent = r.lastFrame(), sent+1
 		case r.EndedAt != nil:
@@ -110,17 +120,21 @@ func (rt *Runtime) streamEvents(w http.ResponseWriter, req *http.Request, caller
 }
 
 // framesAfter returns some of the stored events that follow a number, and the number of the last.
-func (rt *Runtime) framesAfter(r run, after int64) (frames []byte, last int64, _ error) {
+func (rt *Runtime) framesAfter(caller api.Caller, r run, after int64) (frames []byte, last int64, _ error) {
 	type commit struct {
 		last   int64
 		frames []byte
 	}
 	query := sqlite.SQL(`SELECT last, frames FROM aep_events WHERE run_id = ? AND last > ? AND last <= ? ORDER BY last`, r.ID, after, r.events)
 	err := sqlite.Scan(rt.DB, query, func(c *commit) []any { return []any{&c.last, &c.frames} }, func(c commit) bool {
-		for seen := int64(bytes.Count(c.frames, []byte("\n\n"))) - (c.last - after); seen > 0; seen-- {
-			_, c.frames, _ = bytes.Cut(c.frames, []byte("\n\n"))
+		n := c.last - int64(bytes.Count(c.frames, []byte("\n\n")))
+		for frame := range bytes.SplitAfterSeq(c.frames, []byte("\n\n")) {
+			frame, guarded := bytes.CutPrefix(frame, []byte(guardMark))
+			if n++; n > after && (!guarded || readsProjects(caller)) {
+				frames = append(frames, frame...)
+			}
 		}
-		frames, last = append(frames, c.frames...), c.last
+		last = c.last
 		return len(frames) < maxWrite
 	})
 	if err != nil {

@@ -28,7 +28,7 @@ const (
 
 func checkSubject(id string) error {
 	if strings.TrimSpace(id) == "" || len(id) > maxSubjectID {
-		return aepwire.InvalidParams.Errorf("A subject's id must have 1 to %d characters.", maxSubjectID)
+		return aepwire.InvalidParams.Errorf("A subject's id must have 1 to %d bytes.", maxSubjectID)
 	}
 	return nil
 }
@@ -50,7 +50,7 @@ func subjectsOf(ids []string) ([]string, error) {
 	return subjects, nil
 }
 
-func hashOf(subject string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(subject))) }
+func hashOf[T string | []byte](data T) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(data))) }
 
 // dossier is all that is tagged with a subject, whoever may see it.
 type dossier struct {
@@ -175,7 +175,7 @@ func (rt *Runtime) reportOn(caller api.Caller, subject string, ofRun func(run) (
 		}
 		r.add("runs", run, more)
 	}
-	for _, a := range slices.DeleteFunc(d.artifacts, func(a artifact) bool { return !rt.sees(caller, a.sessionID) }) {
+	for _, a := range slices.DeleteFunc(d.artifacts, rt.hiddenFrom(caller)) {
 		more, err := ofArtifact(a)
 		if err != nil {
 			return r, err

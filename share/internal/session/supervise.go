@@ -58,3 +58,6 @@ func (s *Session) Halt(caller api.Caller, why string) error {
 		return nil
 	})
 }
+
+// CheckPrompt refuses a text with which caller could not begin a prompt.
+func CheckPrompt(caller api.Caller, text string) error { return checkText(caller, text, true) }
