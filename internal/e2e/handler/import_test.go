@@ -63,6 +63,12 @@ func TestImport(t *testing.T) {
 		m.Fails(tt[1], "handler", "import", dir)
 	}
 	write(t, state, "\uFEFF"+strings.ReplaceAll(good, "\n", "\r\n"))
+	single := filepath.Join(dir, "state.queue.json")
+	write(t, single, "{}")
+	m.Fails(single+" is a queue in one file", "handler", "import", dir)
+	if err := os.Remove(single); err != nil {
+		t.Fatal(err)
+	}
 	for _, damaged := range []any{`{"id":`, sealed(7)} {
 		write(t, fileOf(1, 7), damaged)
 		m.Fails(envelopeID(7), "handler", "import", dir)

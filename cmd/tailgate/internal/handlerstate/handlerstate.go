@@ -35,8 +35,13 @@ func Read(path string) (api.HandlerState, error) {
 	case state.Hosts == nil:
 		return state, fmt.Errorf(`%s has no "hosts"; name the folder of Handler's gateway, and not of Handler itself`, path)
 	}
+	queues := strings.TrimSuffix(path, filepath.Ext(path)) + ".queue"
+	if _, err := os.Stat(queues + ".json"); err == nil {
+		return state, fmt.Errorf("%s.json is a queue in one file, and only %s/HOST/ID.json can be read; "+
+			"run Handler's gateway until its hosts have fetched what waits, or give that up, then move the file away", queues, filepath.Base(queues))
+	}
 	var err error
-	state.Queue, err = r.queues(strings.TrimSuffix(path, filepath.Ext(path)) + ".queue")
+	state.Queue, err = r.queues(queues)
 	return state, err
 }
 
