@@ -36,6 +36,13 @@ var operations = map[string]operation{
 	"GET /v1/sessions/{id}/acp":      {summary: "Attach to a session over ACP", out: webSocket(acpx.Protocol)},
 	"GET /v1/agents/{id}/acp":        {summary: "Start a session over ACP", out: webSocket(acpx.Protocol)},
 
+	"POST /v1/hosts/{host}/aep/v1/rpc":                 {summary: "Make one call of AEP. Its routes refuse in its own form.", in: anyJSON, out: anyJSON},
+	"GET /v1/hosts/{host}/aep/v1/runs/{id}/events":     {summary: "Follow an AEP run", out: events, query: []string{"since"}},
+	"GET /v1/hosts/{host}/aep/v1/artifacts/{id}/bytes": {summary: "Download an AEP artifact", out: "*/*"},
+	"POST /aep/v1/rpc":                                 {summary: "Make one call of AEP, to the only desktop", in: anyJSON, out: anyJSON},
+	"GET /aep/v1/runs/{id}/events":                     {summary: "Follow an AEP run on the only desktop", out: events, query: []string{"since"}},
+	"GET /aep/v1/artifacts/{id}/bytes":                 {summary: "Download an AEP artifact from the only desktop", out: "*/*"},
+
 	"GET /v1/held":         {summary: "List the caller's held requests", out: plural{"held", api.Held{}}},
 	"GET /v1/held/{id}":    {summary: "Read a held request", out: api.Held{}},
 	"DELETE /v1/held/{id}": {summary: "Cancel a held request", out: api.Held{}},

@@ -49,6 +49,10 @@ var benchmarks = []benchmark{
 	{"./internal/e2e/editors", "ACPThroughput", 5, []row{
 		{"The same over ACP", "events/s", "a second", "baseline-events/s", "on the session wire", timesAtLeast(0.7)},
 	}},
+	{"./internal/e2e", "AEPStream", 5, []row{
+		{"A run of 3,000 tool calls over AEP", "tools events/s", "events a second", "tools baseline-events/s", "on the session wire", timesAtLeast(0.7)},
+		{"A run that says 100,000 chunks, which AEP gives whole at the end", "words chunks/s", "a second", "words baseline-chunks/s", "on the session wire", timesAtLeast(0.7)},
+	}},
 	{"./internal/e2e", "Resume", 7, []row{
 		{"Resuming a session of 100,000 events", "µs", "µs", "baseline-µs", "for 1,000 events", timesAtMost(1.5)},
 	}},
