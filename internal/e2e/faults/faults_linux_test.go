@@ -32,7 +32,7 @@ type fault struct {
 var faults = []fault{
 	{name: "kill -9 of the relay", rounds: 70, strike: func(w *world, _ int) { w.kill(w.relay) }},
 	{name: "kill -9 of the desktop", rounds: 70, strike: func(w *world, _ int) { w.kill(w.desktop) }},
-	{name: "kill -9 of either or both, some on a full disk", rounds: 60, strike: killAny},
+	{name: "kill -9 of either or both", rounds: 60, strike: killAny},
 	{name: "Cut links", rounds: 60, strike: cutLinks},
 	{name: "Half-open tunnel", rounds: 9, strike: func(w *world, round int) {
 		w.tunnel.sever([]breakage{relayUntold, callerUntold, bothUntold}[round%3])
