@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,28 +41,11 @@ func CanConfine() bool { return landlockVersion() >= landlockRefer }
 // CanConfineSockets reports whether Bounds hold for Unix sockets too.
 func CanConfineSockets() bool { return landlockVersion() >= landlockSockets }
 
-// start forks from a thread that has confined itself for good. The thread is
-// never unlocked, so it ends with its goroutine; and that waits for the child,
-// which would take the thread's end for ours.
-func (b Bounds) start(cmd *exec.Cmd, exited <-chan struct{}) error {
-	if !CanConfine() {
-		return cmd.Start()
-	}
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		err := b.confineThread()
-		if err == nil {
-			err = cmd.Start()
-		}
-		if started <- err; err == nil {
-			<-exited
-		}
-	}()
-	return <-started
-}
-
+// confineThread confines the calling thread for good, with all that it starts.
 func (b Bounds) confineThread() error {
+	if !CanConfine() {
+		return nil
+	}
 	rules, err := newRuleset()
 	if err != nil {
 		return fmt.Errorf("confining a process: %w", err)

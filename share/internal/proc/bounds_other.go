@@ -2,15 +2,13 @@
 
 package proc
 
-import "os/exec"
-
 // CanConfine reports whether this system keeps a child within its Bounds.
 func CanConfine() bool { return false }
 
 // CanConfineSockets reports whether Bounds hold for Unix sockets too.
 func CanConfineSockets() bool { return false }
 
-func (Bounds) start(cmd *exec.Cmd, _ <-chan struct{}) error { return cmd.Start() }
+func (Bounds) confineThread() error { return nil }
 
 // Memory returns the bytes of memory that are the child's alone, or 0 if that cannot be told.
 func (*Process) Memory() int64 { return 0 }

@@ -107,7 +107,7 @@ func (c Claim) Start(command []string, dir string, env []string) (*Claimed, erro
 	if err := record.save(); err != nil {
 		return nil, err
 	}
-	p, err := start(command, dir, append(slices.Clip(env), record.marker()), func(cmd *exec.Cmd, _ <-chan struct{}) error {
+	p, err := start(command, dir, append(slices.Clip(env), record.marker()), func(cmd *exec.Cmd) error {
 		if c.SidePipes {
 			cmd.ExtraFiles, cmd.Stdin, cmd.Stdout = []*os.File{cmd.Stdin.(*os.File), cmd.Stdout.(*os.File)}, nil, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -30,20 +31,23 @@ type Process struct {
 
 // Start runs command in dir, with env as its whole environment.
 func Start(command []string, dir string, env []string) (*Process, error) {
-	return start(command, dir, env, func(cmd *exec.Cmd, _ <-chan struct{}) error { return cmd.Start() })
+	return start(command, dir, env, (*exec.Cmd).Start)
 }
 
 // StartConfined is Start for a child that must keep within bounds, where the
 // system can see to that. Its standard error is part of Stdout.
 func StartConfined(command []string, dir string, env []string, bounds Bounds) (*Process, error) {
-	return start(command, dir, env, func(cmd *exec.Cmd, exited <-chan struct{}) error {
+	return start(command, dir, env, func(cmd *exec.Cmd) error {
 		cmd.Stderr = cmd.Stdout
-		return bounds.start(cmd, exited)
+		if err := bounds.confineThread(); err != nil {
+			return err
+		}
+		return cmd.Start()
 	})
 }
 
-// start prepares a command, and has launch start it.
-func start(command []string, dir string, env []string, launch func(cmd *exec.Cmd, exited <-chan struct{}) error) (*Process, error) {
+// start prepares a command, and has launch start it, on a thread that launch may spoil.
+func start(command []string, dir string, env []string, launch func(*exec.Cmd) error) (*Process, error) {
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -60,15 +64,23 @@ func start(command []string, dir string, env []string, launch func(cmd *exec.Cmd
 	p.cmd = exec.Command(command[0], command[1:]...) //nolint:noctx // Stop ends it, and more gently than a context would.
 	p.cmd.Dir, p.cmd.Env, p.cmd.SysProcAttr = dir, env, isolated()
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = childIn, childOut, &p.stderr, exitGrace/4
-	if err := launch(p.cmd, p.exited); err != nil {
-		return nil, errors.Join(err, stdin.Close(), stdout.Close())
-	}
+	started := make(chan error)
 	go func() {
+		// Linux takes the end of the thread that forked a child for the end of its parent. So
+		// each child has a thread to itself, which is never unlocked and ends only after it.
+		runtime.LockOSThread()
+		err := launch(p.cmd)
+		if started <- err; err != nil {
+			return
+		}
 		_ = p.cmd.Wait() // Exit reports it
 		killGroup(p.cmd.Process)
 		close(p.exited)
 		_ = stdout.SetReadDeadline(time.Now().Add(exitGrace / 4))
 	}()
+	if err := <-started; err != nil {
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
+	}
 	return p, nil
 }
 
