@@ -137,6 +137,7 @@ func (f fault) run(t *testing.T) (o outcome) {
 		t.Error(complaint)
 	}
 	o.traffic = w.trafficRow(f, len(complaints))
+	w.phone.HTTP.CloseIdleConnections()
 	for i, name := range []string{"Relay", "Desktop"} {
 		was := baselines[i]
 		now, ok := settle(machines[i], was, settleLimit)
@@ -163,7 +164,7 @@ func (w *world) trafficRow(f fault, complaints int) string {
 }
 
 func printTables(outcomes []outcome) {
-	fmt.Print("\n| Fault | Rounds | Direct prompts | Held prompts | Queued calls | Inbox messages | Retries | Reported unknown | Reported lapsed | Lost, doubled or out of order |\n",
+	fmt.Print("\n| Fault | Rounds | Direct prompts | Held prompts | Queued calls | Inbox messages | Retries | Reported unknown | Reported lapsed | Lost or doubled |\n",
 		strings.Repeat("|---", 10), "|\n")
 	for _, o := range outcomes {
 		fmt.Print(o.traffic)

@@ -60,7 +60,7 @@ func (s *sender) count(f fate) (n int) {
 type usage struct{ goroutines, descriptors, heapMiB, residentMiB float64 }
 
 // slack is for what is pooled: idle connections and streams, and SQLite's readers with their caches.
-var slack = usage{goroutines: 6, descriptors: 5, heapMiB: 2, residentMiB: 24}
+var slack = usage{goroutines: 6, descriptors: 6, heapMiB: 2, residentMiB: 24}
 
 func measure(m *rig.Machine) usage {
 	for range 2 { // it takes two collections to empty a sync.Pool

@@ -139,6 +139,8 @@ func (w *world) queuedCalls() *sender {
 		switch err := c.Do("POST /api/write", r.text, &got); {
 		case api.CodeOf(err) == api.OutcomeUnknown:
 			r.fate = cutShort
+		case api.CodeOf(err) == api.NotHeld && strings.Contains(err.Error(), string(api.StateLapsed)):
+			r.fate = lapsed
 		case api.CodeOf(err) == api.NotHeld:
 			r.fate = turnedDown
 		case err != nil:
