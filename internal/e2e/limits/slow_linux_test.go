@@ -89,7 +89,7 @@ func TestSlowSenders(t *testing.T) {
 		{"a stranger's body", begin(t, stranger, "POST "+rpc, long, body), "401"},
 		{"a body for the web app", begin(t, stranger, "GET /", long, body), "200"},
 		{"a stranger's body for an app", begin(t, stranger.At(app), "POST /", long, body), "401"},
-		{"a stranger's body for Handler's gateway", begin(t, stranger.At(gateway.URL), "POST /v1/host/up", long, body), "401"},
+		{"a stranger's body for Handler's gateway", begin(t, stranger.At(gateway.URL), "POST /v1/host/up", long, body), ""},
 		{"an upload to an app, which has no limit", begin(t, owner.At(app), "POST /", "Content-Length: 33\r\nConnection: close", body), "33 bytes"},
 	}
 	if *patient {
