@@ -75,7 +75,7 @@ func (s Server) serve(w http.ResponseWriter, r *http.Request, tree tree, name st
 		return s.serveFile(w, r, tree, name)
 	case !strings.HasSuffix(r.URL.Path, "/"): // or its relative links would miss
 		to := url.URL{Path: "/" + name + "/", RawQuery: r.URL.RawQuery}
-		http.Redirect(w, r, to.RequestURI(), http.StatusFound) //nolint:gosec // name has no leading slash or backslash.
+		http.Redirect(w, r, to.RequestURI(), http.StatusFound)
 		return true
 	default:
 		return s.serveFile(w, r, tree, path.Join(name, index)) || tree.list(w, name, target)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -40,7 +41,7 @@ func FuzzInput(f *testing.F) {
 				var args map[string]any
 				_ = json.Unmarshal(in.ToolInput, &args)
 				if command, _ := args["command"].(string); event == wire.HookAsking && in.ToolName == "Bash" && command != "" {
-					if shown := r.Ask.Command; shown != clip(command) && !bytes.HasPrefix([]byte(shown), []byte("Bash\n{")) {
+					if shown := r.Ask.Command; shown != clip(command) && !strings.HasPrefix(shown, "Bash\n{") {
 						t.Errorf("%q is shown as %q", command, shown)
 					}
 				}

@@ -112,7 +112,8 @@ func (b *Backend) Serve(w http.ResponseWriter, r *http.Request, v Visit) error {
 
 func (b *Backend) serveOther(w http.ResponseWriter, r *http.Request, v Visit) (failure error) {
 	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
-	if r.Context().Err() == nil { // or the deadline is that of httpx.EndWith
+	// The deadline of a request that has ended is that of httpx.EndWith, and stays.
+	if r.Context().Err() == nil {
 		httpx.UnboundBody(w)
 	}
 	unwatch := func() bool { return false }

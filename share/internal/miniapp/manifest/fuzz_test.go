@@ -47,7 +47,7 @@ func FuzzManifest(f *testing.F) {
 		}
 		for _, file := range m.Needs.Files {
 			path := strings.TrimSuffix(filepath.Clean(file.Path), "/") + "/"
-			if strings.HasPrefix(path, "/srv/home/") || file.Writable() && strings.HasPrefix("/srv/home/", path) {
+			if strings.HasPrefix(path, "/srv/home/") || file.Writable() && (path == "/" || path == "/srv/") {
 				t.Errorf("it was granted %+v", file)
 			}
 		}
