@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
+	"net/http"
 	"os"
 	"reflect"
 	"regexp"
@@ -98,7 +99,7 @@ func TestOpenAPIMatchesRealAnswers(t *testing.T) {
 			continue
 		}
 		answer, body := phone.Fetch(pattern, nil)
-		if answer.StatusCode != 200 {
+		if answer.StatusCode != http.StatusOK {
 			_, body = m.Desk().Fetch(pattern, nil)
 		}
 		strict := json.NewDecoder(strings.NewReader(body))

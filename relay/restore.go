@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
@@ -49,7 +50,7 @@ func Rewind(dir string) (rewound Rewound, err error) {
 	err = dormant(dir, func(r *Relay) error {
 		r.authority.Record(api.DeskCaller().Did(api.ActionRestored, "", "the relay, from a backup"))
 		live, err := r.authority.Rewind()
-		rewound.Credentials = append(live, r.mailbox.Credentials()...)
+		rewound.Credentials = slices.Concat(live, r.mailbox.Credentials())
 		return errors.Join(err, r.apps.Rewind())
 	})
 	return rewound, err

@@ -22,13 +22,13 @@ func TestRetention(t *testing.T) {
 	}
 	withRuns := c.agent(nil)
 	var changes []sqlite.Statement
-	aged := func(name string, days time.Duration) (r records) {
+	aged := func(name string, age time.Duration) (r records) {
 		r.subject, r.archived = params{"subject_id": name, "mode": "redact"}, c.agent(nil)
 		c.remember(r.archived, "key", "value", name+"'s memory")
 		c.Call("agent.archive", params{"agent_id": r.archived}, nil)
 		r.run, r.redacted = c.finish(withRuns, "write: "+name, "once"), c.start(withRuns, "slow", name)
 		c.Call("subject.erase", r.subject, nil)
-		then := time.Now().Add(-days * 24 * time.Hour).UnixMilli()
+		then := time.Now().Add(-age).UnixMilli()
 		changes = append(changes,
 			sqlite.SQL(`UPDATE aep_agents SET updated_at = ? WHERE id IN (?, ?)`, then, r.archived, withRuns),
 			sqlite.SQL(`UPDATE aep_runs SET started_at = ? WHERE id IN (?, ?)`, then, r.run.ID, r.redacted.ID),
@@ -37,7 +37,7 @@ func TestRetention(t *testing.T) {
 				then, time.Now().Add(-time.Hour).UnixMilli()))
 		return r
 	}
-	young, old := aged("young", 29), aged("old", 31)
+	young, old := aged("young", 29*24*time.Hour), aged("old", 31*24*time.Hour)
 	c.Call("agent.archive", params{"agent_id": withRuns}, nil)
 	m.RestartAfter(changes...)
 
