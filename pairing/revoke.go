@@ -167,7 +167,7 @@ func (a *Authority) sweep(now time.Time) {
 			a.changed.Mark(id)
 		}
 		if !dead && e.life.Err() != nil { // the clock was ahead, and has been put right
-			e.life, e.end = context.WithCancel(context.Background())
+			e.life, e.end = context.WithCancel(context.Background()) //nolint:fatcontext // Each entry has its own.
 			a.changed.Mark(id)
 		}
 		if dead && now.Sub(ended) > deadRetention {

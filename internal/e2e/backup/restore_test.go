@@ -54,7 +54,7 @@ func TestABusyHomeGoesBackInTimeAndRepeatsNothing(t *testing.T) {
 	s.Submit("second")
 	s.Submit("third")
 	var run aepRun
-	m.Script().Embed("/v1/hosts/" + m.HostID).Call("run.create", params{"agent_id": h.Agent, "goal": "hang"}, &run)
+	m.Script().Embed("/v1/hosts/"+m.HostID).Call("run.create", params{"agent_id": h.Agent, "goal": "hang"}, &run)
 	awaitPrompt(t, m, "hang")
 	stop := keepWriting(t, phone.OpenApp("ledger"))
 	file := backUp(t, m)
@@ -97,7 +97,7 @@ func TestABusyHomeGoesBackInTimeAndRepeatsNothing(t *testing.T) {
 	if _, err := fmt.Sscanf(said, "%d %d sesame", &rows, &count); err != nil || rows < 2 || rows != count {
 		t.Errorf("the ledger says %q", said)
 	}
-	m.Script().Embed("/v1/hosts/" + m.HostID).Call("run.get", params{"run_id": run.ID}, &run)
+	m.Script().Embed("/v1/hosts/"+m.HostID).Call("run.get", params{"run_id": run.ID}, &run)
 	holds(t, run, `"State":"error"`, "outcome_unknown")
 
 	s, now := phone.Dial(m.HostID).Resume(s.ID)

@@ -244,6 +244,6 @@ func unpackOne(archive *tar.Reader, gate *gate, root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(f, archive) //nolint:gosec // The gate has bounded its size.
+	_, err = io.Copy(f, archive) // the gate has bounded its size
 	return errors.Join(err, f.Close(), root.Chtimes(name, h.ModTime, h.ModTime))
 }

@@ -147,7 +147,7 @@ func syncAll(dir home.Dir) error {
 			syncFolder(path)
 			return err
 		}
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		f, err := os.OpenFile(path, os.O_WRONLY, 0) //nolint:gosec // The folder is private, and nothing is written.
 		if err != nil {
 			return err
 		}
