@@ -154,13 +154,15 @@ func (f fault) run(t *testing.T) (o outcome) {
 }
 
 func (w *world) trafficRow(f fault, complaints int) string {
-	row := fmt.Sprintf("| %s | %d |", f.name, f.rounds)
+	var row strings.Builder
+	fmt.Fprintf(&row, "| %s | %d |", f.name, f.rounds)
 	var repeats, unknown, late int
 	for _, s := range w.senders {
-		row += fmt.Sprintf(" %d |", len(s.requests)-s.count(unanswered))
+		fmt.Fprintf(&row, " %d |", len(s.requests)-s.count(unanswered))
 		repeats, unknown, late = repeats+s.repeats, unknown+s.count(cutShort), late+s.count(lapsed)
 	}
-	return row + fmt.Sprintf(" %d | %d | %d | %d |\n", repeats, unknown, late, complaints)
+	fmt.Fprintf(&row, " %d | %d | %d | %d |\n", repeats, unknown, late, complaints)
+	return row.String()
 }
 
 func printTables(outcomes []outcome) {

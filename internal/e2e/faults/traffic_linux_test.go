@@ -44,11 +44,11 @@ func (s session) askDesktop(r *request) error {
 	if err := s.phone.Post(api.HostOf(s.id), "prompt.receipt", params, &receipt); err != nil {
 		return err
 	}
-	switch {
-	case receipt.Status == wire.Unknown:
+	if receipt.Status == wire.Unknown {
 		params["execution_generation"] = receipt.Generation
 		return s.phone.Post(api.HostOf(s.id), "prompt.resolve_unknown", params, nil)
-	case receipt.Status == wire.Terminal:
+	}
+	if receipt.Status == wire.Terminal {
 		r.fate = cmp.Or(map[wire.Outcome]fate{wire.Completed: done, wire.Interrupted: cutShort}[*receipt.Outcome], turnedDown)
 	}
 	return nil

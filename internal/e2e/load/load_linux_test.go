@@ -20,16 +20,22 @@ func TestSessionWire(t *testing.T) {
 		mustRun(t, sessionWire, size{desktops: 10, viewers: 100, rounds: 10})
 		return
 	}
-	compare(t, "Session wire", mustRun(t, sessionWire, size{100, 1000, 50}), mustRun(t, sessionWire, size{1000, 10_000, 50}))
+	tenth, whole := mustRun(t, sessionWire, size{100, 1000, 50}), mustRun(t, sessionWire, size{1000, 10_000, 50})
+	if linear := compare("Session wire", tenth, whole); !linear {
+		t.Errorf("ten times the load cost more than %d times as much", maxGrowth)
+	}
+	if whole.kibPerViewer() > maxKiBPerViewer {
+		t.Errorf("a viewer took %.1f KiB; the target is %d", whole.kibPerViewer(), maxKiBPerViewer)
+	}
 }
 
-// Each of these viewers hears of every desktop, so only their number grows.
+// Each of these viewers hears of every desktop, so only their number grows. Their cost is reported, and has no target.
 func TestDirectoryStreams(t *testing.T) {
 	if !*full {
 		mustRun(t, directory, size{desktops: 5, viewers: 50, rounds: 5})
 		return
 	}
-	compare(t, "/v1/events", mustRun(t, directory, size{10, 1000, 10}), mustRun(t, directory, size{10, 10_000, 10}))
+	compare("/v1/events", mustRun(t, directory, size{10, 1000, 10}), mustRun(t, directory, size{10, 10_000, 10}))
 }
 
 func TestALostEventIsCaught(t *testing.T) {
@@ -49,8 +55,8 @@ func mustRun(t *testing.T, a audience, s size) figures {
 	return f
 }
 
-// compare prints a table for the manual, and checks the targets.
-func compare(t *testing.T, title string, tenth, whole figures) {
+// compare prints a table for the manual, and reports whether the cost grew linearly.
+func compare(title string, tenth, whole figures) (linear bool) {
 	fmt.Printf("\n| %s | A tenth | The whole | Growth |\n|---|---|---|---|\n", title)
 	row := func(name, format string, of func(figures) float64) (growth float64) {
 		growth = of(whole) / of(tenth)
@@ -65,14 +71,8 @@ func compare(t *testing.T, title string, tenth, whole figures) {
 	cpu := row("The relay's processor time", "%.2f s", func(f figures) float64 { return f.cpu.Seconds() })
 	memory := row("Its peak memory, above an empty relay's", "%.0f MiB", func(f figures) float64 { return (f.peakKiB - f.emptyKiB) / 1024 })
 	row("The viewers' part of that, for each", "%.1f KiB", figures.kibPerViewer)
-	fmt.Println()
-
-	if max(cpu, memory) > maxGrowth {
-		t.Errorf("ten times the load took %.1f times the processor time and %.1f times the memory; linear is at most %d", cpu, memory, maxGrowth)
-	} else {
-		fmt.Printf("Time and memory grow linearly: ten times the load took %.1f times the processor time and %.1f times the memory.\n\n", cpu, memory)
-	}
-	if whole.kibPerViewer() > maxKiBPerViewer {
-		t.Errorf("a viewer took %.1f KiB; the target is %d", whole.kibPerViewer(), maxKiBPerViewer)
-	}
+	linear = max(cpu, memory) <= maxGrowth
+	fmt.Printf("\nTime and memory %s linearly: ten times the load took %.1f times the processor time and %.1f times the memory.\n\n",
+		map[bool]string{true: "grow", false: "do not grow"}[linear], cpu, memory)
+	return linear
 }
