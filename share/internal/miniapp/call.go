@@ -125,6 +125,11 @@ func (h *Host) run(ctx context.Context, b *backend, id callID, call Call) (Answe
 	answer, err := exchange(conn, req)
 	if err != nil {
 		b.app.log.notef("the queued call %s %s was cut short, and will not be repeated: %v", call.Method, req.URL.Path, err)
+		// A backend that is dying may still take a connection, and so would cut the next call short too.
+		select {
+		case <-b.process.Exited():
+		case <-time.After(b.app.host.waits.watch):
+		}
 		return Answer{}, ErrUnknown
 	}
 	b.answered()
