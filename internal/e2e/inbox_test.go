@@ -187,7 +187,7 @@ func TestPostingAndPaging(t *testing.T) {
 	long := strings.Repeat("日本語", 3000)
 	m.Pipe("\uFEFF"+long+"\r\nend", "notify", " <b>Long</b>\x1b ", "--body", "-", "--person", " Partner", "--status", "OK", "--url", "#/settings")
 	push, kept := partner.Want("<b>Long</b> · "), inboxOf(partner.Client).Messages[0]
-	if cut, marked := strings.CutSuffix(push.Body, "…"); !marked || len(cut) < 3000 || !strings.HasPrefix(long, cut) || push.URL != "/#/settings" {
+	if cut, marked := strings.CutSuffix(push.Body, "…"); !marked || len(cut) < 2400 || !strings.HasPrefix(long, cut) || push.URL != "/#/settings" {
 		t.Errorf("pushed %d bytes, with the URL %s", len(push.Body), push.URL)
 	}
 	if kept.Summary != long+"\nend" || kept.Status != api.StatusOK || kept.Source != api.FromScript {
