@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/member"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -29,6 +30,11 @@ func (a *app) leave() *cobra.Command {
 			moved := a.home.Has(member.MovedFile)
 			if !joined && !moved {
 				return errors.New("this home has joined no relay, so there is nothing to leave")
+			}
+			if moved { // a move that was cut short must be finished while its mark is still there
+				if err := backup.CheckHome(a.home); err != nil {
+					return err
+				}
 			}
 			var revocation api.Revocation
 			if joined && untold == nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
-	"github.com/tailgate-dev/tailgate/internal/home"
 )
 
 func (a *app) restore() *cobra.Command {
@@ -37,14 +36,18 @@ func (a *app) restore() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(restored, func() { a.showRestored(restored) })
+			next, err := daemon.Resettle(a.home, restored.MovedRelay)
+			if err != nil {
+				restored.Notes = append(restored.Notes, fmt.Sprintf("Start it by hand once before `tailgate service install`: %v.", err))
+			}
+			return a.report(restored, func() { a.showRestored(restored, next) })
 		},
 	}
 	cmd.Flags().BoolVar(&yes, "yes", false, "set aside what the home holds now")
 	return cmd
 }
 
-func (a *app) showRestored(r backup.Restored) {
+func (a *app) showRestored(r backup.Restored, next daemon.Invocation) {
 	a.out.Linef("Restored %s from the backup made at %s.", r.Home, r.MadeAt.Local().Format("15:04 on 2 Jan 2006"))
 	if r.SetAside != "" {
 		a.out.Linef("What it held is in %s; delete that when you are sure.", r.SetAside)
@@ -64,12 +67,7 @@ func (a *app) showRestored(r backup.Restored) {
 	for _, note := range r.Notes {
 		a.out.Linef("%s", note)
 	}
-	last := daemon.LastInvocation(a.home)
-	delete(last.Flags, "log-file") // a path of the other computer
-	if r.MovedRelay {
-		last.RelayOnly = !a.home.Has(home.DesktopDB)
-	}
-	command := screen.Command(last.Args())
+	command := screen.Command(next.Args())
 	if r.MovedRelay {
 		a.out.Linef("Run `tailgate %s`.", command)
 	} else {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/daemon"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/loginenv"
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
@@ -36,7 +37,7 @@ type serving struct {
 func (s *serving) register(cmd *cobra.Command) {
 	s.flags.register(cmd.Flags())
 	cmd.Flags().BoolVar(&s.asService, "service", false, "run for a service manager: read the login shell's environment, and print only the log")
-	cmd.Flags().BoolVar(&s.tryOnly, "check", false, "check the flags and the config, print the version as JSON, and exit")
+	cmd.Flags().BoolVar(&s.tryOnly, "check", false, "check the flags, the config and the databases' format, print the version as JSON, and exit")
 }
 
 // run runs a daemon until it is told to stop, or to become another.
@@ -50,7 +51,7 @@ func (s *serving) run(cmd *cobra.Command, relayOnly bool, projects []string) err
 		return err
 	}
 	if s.tryOnly {
-		return errors.Join(daemon.Check(opts.Config), s.out.JSON(daemon.Trial{Version: version.String()}))
+		return errors.Join(daemon.Check(opts.Config), backup.CheckFormat(s.home), s.out.JSON(daemon.Trial{Version: version.String()}))
 	}
 	opts.RelayOnly, opts.Projects, opts.Log = relayOnly, projects, log
 	opts.Program, _ = thisProgram() // without it, agents only lack Tailgate's tools

@@ -24,8 +24,12 @@ var stopLogUpload = sync.OnceFunc(func() {
 // debugf returns a Tailscale logger that writes at debug level.
 func debugf(to *slog.Logger) logger.Logf {
 	return func(format string, args ...any) {
-		if to.Enabled(context.Background(), slog.LevelDebug) {
-			to.Debug("tailscale", "line", strings.TrimSpace(fmt.Sprintf(format, args...)))
+		if !to.Enabled(context.Background(), slog.LevelDebug) {
+			return
+		}
+		// Whoever has the login URL can take the node into a tailnet of their own.
+		if line := fmt.Sprintf(format, args...); !strings.Contains(line, "AuthURL is ") {
+			to.Debug("tailscale", "line", strings.TrimSpace(line))
 		}
 	}
 }

@@ -21,3 +21,13 @@ func TestStandardLogIsDivertedUntilRestored(t *testing.T) {
 		t.Error("the standard logger is still diverted")
 	}
 }
+
+func TestTheLoginURLIsNotLogged(t *testing.T) {
+	var got bytes.Buffer
+	logf := debugf(slog.New(slog.NewTextHandler(&got, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	logf("control: AuthURL is %v", "https://control.test/a/secret")
+	logf("control: %s", "registered")
+	if strings.Contains(got.String(), "secret") || !strings.Contains(got.String(), "registered") {
+		t.Errorf("the log has %q, want only the second line", &got)
+	}
+}

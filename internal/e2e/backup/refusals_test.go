@@ -184,7 +184,7 @@ func TestANewerDatabaseIsRefusedUntouched(t *testing.T) {
 			invite, file := m.Invite(), filepath.Join(t.TempDir(), "home.tar.gz")
 			refused := func() {
 				before := contents(t, m.Home)
-				for _, command := range [][]string{{"up"}, {"relay"}, {"join", invite, "--yes"}, {"backup", file}, {"backup", "--move-relay", file}} {
+				for _, command := range [][]string{{"up"}, {"up", "--check"}, {"relay"}, {"join", invite, "--yes"}, {"backup", file}, {"backup", "--move-relay", file}} {
 					m.Fails("newer Tailgate", command...)
 				}
 				report, _ := m.Try("doctor")

@@ -126,8 +126,21 @@ func TestAMovedRelayNeverServesHereAgain(t *testing.T) {
 	phone.Dial(box.HostID).Create("demo")
 
 	laptop.Stop()
+	write(t, laptop.Home+"/relay.db", string(database))
 	holds(t, laptop.Run("leave"), "a new one")
 	laptop.URL = port
 	laptop.Up()
 	laptop.Anonymous().Refused(api.Unauthenticated, "POST /v1/token", secret)
+}
+
+// `service install` goes by the last run, which was on another computer.
+func TestAMovedRelayForgetsHowTheLaptopRan(t *testing.T) {
+	t.Parallel()
+	laptop, box := rig.Start(t), rig.New(t)
+	laptop.Stop()
+	write(t, laptop.Home+"/last-run.json", `{"flags": {"listen": "127.0.0.1:7500", "service": "true", "log-file": "/Users/me/tailgate.log"}}`)
+	holds(t, box.Run("restore", backUp(t, laptop, "--move-relay")), "`tailgate relay --listen=127.0.0.1:7500`")
+	if last := contents(t, box.Home)["last-run.json"]; last != `{"relay_only":true,"flags":{"listen":"127.0.0.1:7500"}}` {
+		t.Errorf("a service would run as %s", last)
+	}
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -17,6 +18,8 @@ const (
 	maxMutations   = 100_000
 	// minSpareAge keeps a session that has only just been registered from giving way.
 	minSpareAge = time.Hour
+	// minSpareRunAge leaves an AEP client the time to fetch what its run made.
+	minSpareRunAge = 24 * time.Hour
 )
 
 // Trim drops what is past its retention.
@@ -53,22 +56,51 @@ func (s *Session) trimEvents(now time.Time) error {
 var errTrimmed = errors.New("the events are past their retention")
 
 // spare reports whether a session may give way to a new one. Those that come
-// by themselves, with each terminal and each agent at the desk, may once they
-// have ended, unless somebody has cared to name them.
+// by themselves, with each terminal, agent at the desk and AEP run, may once they
+// have ended, unless somebody has cared for them.
 func (st *state) spare(now time.Time) bool {
 	ended := st.hangUp == nil && !st.desk.attended && len(st.asks) == 0 && len(st.queue.Rows) == 0
-	return st.Kind != api.AgentSession && ended && !st.Named && now.Sub(st.LastActiveAt) > minSpareAge
+	idle := now.Sub(st.LastActiveAt)
+	if st.Kind == api.AgentSession { // a live run has a limit of turns
+		return st.Source == SourceAEP && ended && st.turnLimit == 0 && idle > minSpareRunAge
+	}
+	return ended && !st.Named && idle > minSpareAge
 }
 
-// dropSpareLocked deletes the spare session that has been idle longest, and reports whether it did.
-func (m *Manager) dropSpareLocked() bool {
-	var oldest *Session
-	now, since := sqlite.Now(), sqlite.Now()
+// caredFor reports whether a run's session has been changed by hand, or has had a second prompt.
+// Its title tells nothing, since it is named after its goal. In doubt, it has been.
+func (s *Session) caredFor() bool {
+	cared, _, err := sqlite.One(s.m.cfg.DB, sqlite.SQL(`SELECT EXISTS (SELECT 1 FROM mutations WHERE session_id = ?)
+		OR (SELECT count(*) FROM admissions WHERE session = ?) > 1`, s.id, s.num), sqlite.Column[bool])
+	return cared || err != nil
+}
+
+// oldestSpareLocked returns the spare session that has been idle longest, or nil.
+func (m *Manager) oldestSpareLocked(now time.Time) *Session {
+	type candidate struct {
+		*Session
+		since time.Time
+		isRun bool
+	}
+	var spare []candidate
 	for _, s := range m.sessions {
-		if st := s.current(); st.spare(now) && !st.deleted && st.LastActiveAt.Before(since) {
-			oldest, since = s, st.LastActiveAt
+		if st := s.current(); st.spare(now) && !st.deleted {
+			spare = append(spare, candidate{s, st.LastActiveAt, st.Kind == api.AgentSession})
 		}
 	}
+	slices.SortFunc(spare, func(a, b candidate) int { return a.since.Compare(b.since) })
+	for _, c := range spare {
+		if !c.isRun || !c.caredFor() {
+			return c.Session
+		}
+	}
+	return nil
+}
+
+// dropSpareLocked deletes a spare session, and reports whether it did.
+func (m *Manager) dropSpareLocked() bool {
+	now := sqlite.Now()
+	oldest := m.oldestSpareLocked(now)
 	if oldest == nil {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
+	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
 	"github.com/tailgate-dev/tailgate/share/internal/outbox"
 )
@@ -86,7 +87,27 @@ func TestOnlyEndedSessionsThatCameByThemselvesGiveWay(t *testing.T) {
 	register(api.TerminalSession, year, func(st *state) { st.Named = true })
 	register(api.TerminalSession, year, func(st *state) { st.hangUp = func() {} })
 	register(api.HookedSession, year, func(st *state) { st.desk.attended = true })
-	spare := []*Session{register(api.HookedSession, 3*time.Hour, asItIs), register(api.TerminalSession, 2*time.Hour, asItIs)}
+	asRun := func(st *state) { st.Source, st.Named = SourceAEP, true }
+	prompted := func(s *Session, times int) *Session {
+		idleSince, release := s.state.LastActiveAt, m.Hold()
+		defer release()
+		for range times {
+			must(s.Submit(api.DeskCaller(), wire.SubmitParams{SubmissionID: newID(), Text: "go"}))
+		}
+		check(s.Stop(api.DeskCaller()))
+		s.state.LastActiveAt = idleSince
+		return s
+	}
+	register(api.AgentSession, minSpareRunAge-time.Hour, asRun)
+	register(api.AgentSession, year, asRun).LimitTurns(10)
+	prompted(register(api.AgentSession, year, asRun), 2)
+	renamed := register(api.AgentSession, year, asRun)
+	must(m.Mutate(api.DeskCaller(), wire.MutateParams{
+		SessionParams: wire.SessionParams{SessionID: renamed.id}, RequestID: "1", Operation: opRename, Payload: map[string]string{"title": "Keep"},
+	}))
+	renamed.state.LastActiveAt = time.Now().Add(-year)
+	run := prompted(register(api.AgentSession, minSpareRunAge+time.Hour, asRun), 1)
+	spare := []*Session{run, register(api.HookedSession, 3*time.Hour, asItIs), register(api.TerminalSession, 2*time.Hour, asItIs)}
 	for len(m.sessions) < api.MaxSessions {
 		m.addLocked(state{record: record{ID: strconv.Itoa(len(m.sessions)), Kind: api.AgentSession}})
 	}

@@ -21,10 +21,12 @@ import (
 	"github.com/tailgate-dev/tailgate/share"
 )
 
+// LastRunFile has the mode and flags of a home's last run. It moves with the relay, whose addresses those name.
+const LastRunFile = "last-run.json"
+
 // Entries of a home.
 const (
 	configFile     = "config.toml"
-	lastRunFile    = "last-run.json"
 	tailnetFolder  = "tailnet"
 	miniappsFolder = "miniapps"
 	scratchFolder  = "backup.tmp"

@@ -82,7 +82,7 @@ func (m Move) gather(ctx context.Context, g *gatherer) (membership member.Member
 			return membership, err
 		}
 	}
-	if err := errors.Join(g.take(ctx, relayState...), g.take(ctx, lastRunFile), config.Combine(g.to, g.from, g.to)); err != nil {
+	if err := errors.Join(g.take(ctx, relayState...), g.take(ctx, LastRunFile), config.Combine(g.to, g.from, g.to)); err != nil {
 		return membership, err
 	}
 	if g.carryCertificate(); membership.URL != "" {

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/backup"
 	"github.com/tailgate-dev/tailgate/internal/home"
 )
-
-const lastRunFile = "last-run.json"
 
 // Invocation says how to start a daemon again. It leaves out what the config
 // remembers, such as projects and Funnel, or it would undo later changes to those.
@@ -34,10 +33,27 @@ func (inv Invocation) Args() []string {
 
 // LastInvocation returns that of the daemon which runs from a home, or last did.
 func LastInvocation(dir home.Dir) (inv Invocation) {
-	if saved, err := os.ReadFile(dir.Path(lastRunFile)); err != nil || json.Unmarshal(saved, &inv) != nil {
+	if saved, err := os.ReadFile(dir.Path(backup.LastRunFile)); err != nil || json.Unmarshal(saved, &inv) != nil {
 		return Invocation{RelayOnly: dir.Has(home.RelayDB) && !dir.Has(home.DesktopDB)}
 	}
 	return inv
+}
+
+// Resettle makes the last Invocation of a home that has been restored fit this computer, and returns it.
+func Resettle(dir home.Dir, movedRelay bool) (Invocation, error) {
+	inv := LastInvocation(dir)
+	for _, flag := range []string{"log-file", "service", "json"} { // which say how the other computer ran it
+		delete(inv.Flags, flag)
+	}
+	if movedRelay {
+		inv.RelayOnly = !dir.Has(home.DesktopDB)
+	}
+	return inv, inv.save(dir)
+}
+
+func (inv Invocation) save(dir home.Dir) error {
+	encoded, _ := json.Marshal(inv) // strings always encode
+	return dir.WriteFile(backup.LastRunFile, encoded)
 }
 
 // invocation names the ports that the system picked, so that the addresses last.
@@ -59,8 +75,7 @@ func (d *Daemon) notePicked(flag, asked string, got net.Addr) {
 
 // saveInvocation does not fail: a full disk must not keep Tailgate from starting.
 func (d *Daemon) saveInvocation() {
-	encoded, _ := json.Marshal(d.invocation()) // strings always encode
-	if err := d.opts.Home.WriteFile(lastRunFile, encoded); err != nil {
+	if err := d.invocation().save(d.opts.Home); err != nil {
 		d.opts.Log.Warn("could not record this run's flags for `tailgate service install`", "err", err)
 	}
 }

@@ -44,7 +44,7 @@ func (d *Daemon) newProgram(askers string) string {
 }
 
 // trySuccessor returns the command that follows, if req is for a restart, having seen its program
-// start and accept these flags and the config.
+// start and accept these flags, the config and the databases.
 func (d *Daemon) trySuccessor(ctx context.Context, req StopRequest) ([]string, error) {
 	if !req.Restart {
 		return nil, nil
