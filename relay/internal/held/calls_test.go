@@ -25,6 +25,17 @@ func TestCalls(t *testing.T) {
 		f.wantState(h.ID, api.StateLapsed)
 		f.wantTaken()
 	})
+	scenario(t, "a call that was sent is unknown once the desktop may have forgotten it", func(f *fixture) {
+		for away, want := range map[time.Duration]api.HeldState{callsLapseAfter: api.StateLapsed, callsRecalled: api.StateUnknown} {
+			f.set(circumstances{online: true, losesRequests: true})
+			h, _ := f.call(phone, "list", string(want))
+			f.set(circumstances{})
+			f.skip(away)
+			f.set(circumstances{online: true})
+			f.wantState(h.ID, want)
+		}
+		f.wantTaken()
+	})
 	scenario(t, "apps share no keys, and end alone", func(f *fixture) {
 		moved, _ := f.call(phone, "moved", "1")
 		kept, err := f.call(phone, "kept", "1")

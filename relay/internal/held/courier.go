@@ -127,6 +127,8 @@ func (o *Office) deliver(r row, blocked []string, send Send) (Reply, error) {
 	case reply.Verdict == api.HeldLater:
 		// If it was sent before, that attempt may yet arrive.
 		r.State, r.Response = before.State, nil
+	case fate != "" && r.App != "" && time.Since(r.CreatedAt) >= callsRecalled:
+		r.State, r.Detail, r.Response = api.StateUnknown, "The desktop was away too long to remember whether it ran this. It is not repeated.", nil
 	case fate != "":
 		r.State, r.Detail, r.Response = fate, why, nil
 	default:

@@ -38,6 +38,8 @@ const (
 	lapseAfter      = 24 * time.Hour
 	callsLapseAfter = 7 * 24 * time.Hour
 	retention       = 7 * 24 * time.Hour
+	// callsRecalled is how long a desktop keeps the record of a call that it has run.
+	callsRecalled = callsLapseAfter + 24*time.Hour
 	// sweepInterval is how late a lapse is announced. It is never late for a delivery.
 	sweepInterval = time.Minute
 )
