@@ -14,13 +14,15 @@ WEB_DEPS := web/node_modules/.package-lock.json
 # what the programs that tests start depend on. Many packages mostly wait, so
 # more of them run at once than a small machine has cores.
 TEST_FLAGS := -vet=off -count=1 -timeout=15m -p=4
+# These start first, or they would run on alone at the end.
+SLOWEST := ./web ./internal/e2e
 
 .PHONY: test race fuzz lint web screenshots bench load faults dist lab tools system runtests
 
 # A tool that cannot be installed shows up as a skip, with its reason.
 test: runtests
 	-@$(MAKE) --no-print-directory --keep-going tools
-	tools/offline .tools/bin/runtests -web web -- $(TEST_FLAGS) $(PKGS)
+	tools/offline .tools/bin/runtests -web web -- $(TEST_FLAGS) $(if $(filter ./...,$(PKGS)),$(SLOWEST)) $(PKGS)
 
 race: runtests
 	CGO_ENABLED=1 tools/offline .tools/bin/runtests -- -race -short $(TEST_FLAGS) $(PKGS)

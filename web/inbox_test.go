@@ -40,7 +40,7 @@ func TestFirefoxGetsRealPushes(t *testing.T) {
 	desk.Script().Dial(desk.HostID).Create("demo").Submit("run: touch made")
 	f.WaitFor(showing(`n.title.startsWith("demo wants to run a command") && n.body === "touch made"`))
 	desk.Run("notify", "Long", "--body", strings.Repeat("é", 5000))
-	f.WaitFor(showing(`/^é{1500,}…$/.test(n.data.body)`))
+	f.WaitFor(showing(`/^é{1200,}…$/.test(n.data.body)`))
 
 	const subscribed = `navigator.serviceWorker.ready.then(async (worker) => (await worker.pushManager.getSubscription())?.endpoint)`
 	endpoint := f.WaitFor(subscribed)

@@ -105,7 +105,7 @@ func (a *attachment) react(e wire.RawEvent) error {
 			return closing(websocket.StatusInternalError, "The agent exited. Attach again, and the next prompt starts it.")
 		}
 	case wire.SessionUpdated:
-		if wire.PayloadOf[wire.Mutated](e).Operation == wire.Stopped {
+		if wire.PayloadOf[wire.Mutated](e).Operation == wire.Stopped && e.Seq > a.promptedAt { // an earlier one did not stop its prompt
 			a.endPrompt(wire.Complete{Outcome: wire.Cancelled})
 			return closing(acpx.CloseStopped, "The session was stopped. Attach again to go on.")
 		}

@@ -48,7 +48,7 @@ func (a *attachment) prompt(_ context.Context, req request) error {
 	if err != nil {
 		return err
 	}
-	a.prompting, a.admission = req.id, admission.AdmissionID
+	a.prompting, a.admission, a.promptedAt = req.id, admission.AdmissionID, now.LastSequence
 	if now.SignInFor != "" { // ACP has no other way to end that pause; if this fails, the phone still has
 		paused := wire.AdmissionParams{SessionParams: a.params(), AdmissionID: now.SignInFor}
 		_, _ = a.session.ResolveSignIn(a.caller, wire.ResolveSignInParams{AdmissionParams: paused})
