@@ -11,18 +11,27 @@ export function useStore<T>(store: Store<T>): T {
   const [, render] = useReducer((renders: number) => renders + 1, 0);
   const rendered = store.value;
   useLayoutEffect(() => {
-    let frame = 0;
-    const unwatch = store.watch(() => {
-      cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(render);
-    });
+    const unwatch = store.watch(() => atNextFrame(render));
     if (store.value !== rendered) render(undefined); // an earlier effect has changed it
     return () => {
       unwatch();
-      cancelAnimationFrame(frame);
+      due.delete(render);
     };
   }, [store]);
   return rendered;
+}
+
+const due = new Set<(action: undefined) => void>();
+
+/** One callback for all, since Preact renders after each: several would render the same tree several times. */
+function atNextFrame(render: (action: undefined) => void): void {
+  if (due.size === 0) {
+    requestAnimationFrame(() => {
+      for (const each of due) each(undefined);
+      due.clear();
+    });
+  }
+  due.add(render);
 }
 
 export function useRoute(): Route {
