@@ -26,6 +26,6 @@ func Install() {
 	if err != nil {
 		panic(err)
 	}
-	shift = (*int64)(unsafe.Pointer(&mapped[0])) //nolint:gosec // The mapping is aligned, and is never undone.
+	shift = (*int64)(unsafe.Pointer(&mapped[0])) // the mapping is aligned, and is never undone
 	runtimeClock = shiftedClock()
 }
