@@ -42,6 +42,9 @@ func LastInvocation(dir home.Dir) (inv Invocation) {
 // Resettle makes the last Invocation of a home that has been restored fit this computer, and returns it.
 func Resettle(dir home.Dir, movedRelay bool) (Invocation, error) {
 	inv := LastInvocation(dir)
+	if !dir.Has(backup.LastRunFile) { // then the mode follows from the databases
+		return inv, nil
+	}
 	for _, flag := range []string{"log-file", "service", "json"} { // which say how the other computer ran it
 		delete(inv.Flags, flag)
 	}
