@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -16,6 +17,11 @@ const (
 	batchSize = 128 << 10
 	// closeGrace is how long Close waits for what has been written. A frozen peer takes none of it.
 	closeGrace = 250 * time.Millisecond
+
+	// Each side sends an empty message now and then, and hangs up when nothing at all arrives.
+	// Waiting for a ping's answer would end a slow tunnel, where that queues behind a download.
+	beatInterval = 4 * time.Second
+	maxSilence   = 12 * time.Second
 )
 
 type batch = [batchSize]byte
@@ -27,8 +33,9 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 // and body apart, and reads a few bytes at a time; the carrier moves all that
 // is ready, from every stream, in one message and one system call.
 type carrier struct {
-	socket *websocket.Conn
-	cork   *cork // only on the side that dialled
+	socket        *websocket.Conn
+	cork          *cork // only on the side that dialled
+	beat, silence *time.Timer
 
 	// Only yamux's one reader touches these.
 	message io.Reader
@@ -47,7 +54,20 @@ func newCarrier(socket *websocket.Conn, cork *cork) *carrier {
 	socket.SetReadLimit(-1)
 	c := &carrier{socket: socket, cork: cork}
 	c.room.L = &c.mu
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.beat = time.AfterFunc(beatInterval, c.sendBeat)
+	c.silence = time.AfterFunc(maxSilence, func() { _ = c.fail(os.ErrDeadlineExceeded) })
 	return c
+}
+
+func (c *carrier) sendBeat() {
+	_ = c.socket.Write(context.Background(), websocket.MessageBinary, nil) // the reader learns of a failure too
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		c.beat.Reset(beatInterval)
+	}
 }
 
 func (c *carrier) Read(p []byte) (int, error) {
@@ -73,6 +93,7 @@ func (c *carrier) fill() (err error) {
 		c.in, _ = batches.Get().(*batch)
 	}
 	n, err := c.message.Read(c.in[:])
+	c.silence.Reset(maxSilence)
 	if c.unread = c.in[:n]; errors.Is(err, io.EOF) {
 		c.message = nil
 		return nil
@@ -140,6 +161,8 @@ func (c *carrier) Close() error {
 func (c *carrier) fail(cause error) error {
 	c.mu.Lock()
 	c.err = cause
+	c.beat.Stop()
+	c.silence.Stop()
 	c.room.Broadcast()
 	c.mu.Unlock()
 	return c.socket.CloseNow()

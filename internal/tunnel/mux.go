@@ -26,9 +26,8 @@ const (
 	version        = 1
 	protocolPrefix = "tailgate-tunnel.v"
 
-	// A silent peer is noticed within the sum of these two.
-	pingInterval = 4 * time.Second
-	pingTimeout  = 8 * time.Second
+	// queueTimeout is how long a frame may wait behind others on a slow link.
+	queueTimeout = time.Minute
 
 	// A stalled stream can hold a whole window, so the two together bound a tunnel's memory.
 	streamWindow = 1 << 20
@@ -46,7 +45,7 @@ func protocol() string { return protocolPrefix + strconv.Itoa(version) }
 
 func muxConfig() *yamux.Config {
 	cfg := yamux.DefaultConfig()
-	cfg.KeepAliveInterval, cfg.ConnectionWriteTimeout = pingInterval, pingTimeout
+	cfg.EnableKeepAlive, cfg.ConnectionWriteTimeout = false, queueTimeout // the carrier notices silence
 	cfg.MaxStreamWindowSize, cfg.LogOutput = streamWindow, io.Discard
 	return cfg
 }
@@ -74,31 +73,16 @@ func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
 		return nil, err
 	}
 	cfg := muxConfig()
-	cfg.StreamCloseTimeout, cfg.AcceptBacklog, cfg.EnableKeepAlive = relayLinger, 32, false
+	cfg.StreamCloseTimeout, cfg.AcceptBacklog = relayLinger, 32
 	session, err := yamux.Client(newCarrier(conn, nil), cfg)
 	if err != nil {
 		return nil, errors.Join(err, conn.CloseNow())
 	}
-	go supervise(session)
+	go func() { // a desktop has no business opening a stream
+		_, _ = session.AcceptStream()
+		_ = session.Close()
+	}()
 	return link{session, make(chan struct{}, 1)}, nil
-}
-
-// supervise hangs up on a desktop that falls silent, or that opens a stream,
-// which it has no business doing. One goroutine does both, in place of yamux's
-// keep-alive, because a relay has one for every desktop.
-func supervise(session *yamux.Session) {
-	defer session.Close()
-	for {
-		quiet, cancel := context.WithTimeout(context.Background(), pingInterval)
-		_, err := session.AcceptStreamWithContext(quiet)
-		cancel()
-		if !errors.Is(err, context.DeadlineExceeded) {
-			return
-		}
-		if _, err := session.Ping(); err != nil {
-			return
-		}
-	}
 }
 
 // Dial opens the desktop's end of a tunnel to url. ctx bounds only the
@@ -144,7 +128,7 @@ func (l link) Open(ctx context.Context) (net.Conn, error) {
 
 func (l link) Answers(ctx context.Context) bool {
 	answered := make(chan bool, 1)
-	go func() { // ends within pingTimeout
+	go func() { // ends with the tunnel, or at queueTimeout
 		_, err := l.Ping()
 		answered <- err == nil
 	}()

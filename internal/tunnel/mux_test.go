@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,12 @@ import (
 
 	"github.com/hashicorp/yamux"
 )
+
+// emptyPools drops yamux's spare timers, which cannot cross the edge of a bubble.
+func emptyPools() {
+	runtime.GC()
+	runtime.GC()
+}
 
 // joined returns a link whose desktop accepts nothing yet.
 func joined(t *testing.T) (link, *yamux.Session) {
@@ -27,6 +34,8 @@ func joined(t *testing.T) (link, *yamux.Session) {
 }
 
 func TestABurstOfStreamsKeepsToTheLimit(t *testing.T) {
+	emptyPools()
+	defer emptyPools()
 	synctest.Test(t, func(t *testing.T) {
 		l, desktop := joined(t)
 		var openers sync.WaitGroup
