@@ -64,7 +64,7 @@ func BenchmarkFrozenDesktop(b *testing.B) {
 	var times []time.Duration
 	for b.Loop() {
 		events, start := c.Events(), time.Now()
-		desktop.Signal(syscall.SIGSTOP)
+		desktop.Freeze()
 		events.Await("host", `"online":false`)
 		times = append(times, time.Since(start))
 		desktop.Signal(syscall.SIGCONT)

@@ -122,7 +122,7 @@ func TestAFrozenDesktopGoesOfflineAndComesBack(t *testing.T) {
 	desktop := relay.AddDesktop()
 	c := relay.Script()
 	s, events := c.Dial(desktop.HostID).Create("demo"), c.Events()
-	desktop.Signal(syscall.SIGSTOP)
+	desktop.Freeze()
 	defer desktop.Signal(syscall.SIGCONT)
 	c.Refused(api.HostOffline, "POST /v1/hosts/"+desktop.HostID+"/rpc", "{}")
 	events.Await("host", `"online":false`)

@@ -145,7 +145,7 @@ func TestDesktopsGrantTheirOwnAndCatchUp(t *testing.T) {
 	overHTTP(t, g, relay.Anonymous().HTTP).does("env", nil, "plain")
 
 	// The desktop sleeps through a restart of the relay, and so through the revocation.
-	own.Signal(syscall.SIGSTOP)
+	own.Freeze()
 	relay.Stop()
 	relay.Serve("relay")
 	relay.Anonymous().Holding(g).Refused(api.HostOffline, "POST /mcp", "{}")
