@@ -56,7 +56,8 @@ func (d *Desktop) MountDesk(socket *http.ServeMux) {
 }
 
 func (d *Desktop) wireRoutes(path string) []httpx.Route {
-	wire, readers := rpc.Server{Sessions: d.sessions, Projects: d.projects, Terminals: d.terminals, Audit: d.audit, Log: d.log}, api.Holding(api.SessionsRead)
+	wire := rpc.Server{Sessions: d.sessions, Projects: d.projects, Terminals: d.terminals, Intake: d.intake, Audit: d.audit, Log: d.log}
+	readers := api.Holding(api.SessionsRead)
 	return []httpx.Route{
 		{Pattern: "GET " + path, Allow: readers, Handle: wire.ServeSocket},
 		{Pattern: "POST " + path, Allow: readers, Handle: wire.ServePost},

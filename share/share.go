@@ -16,6 +16,7 @@ import (
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/share/driver"
 	"github.com/tailgate-dev/tailgate/share/internal/aep"
@@ -58,6 +59,7 @@ type Desktop struct {
 	db        *sqlite.DB
 	catalog   *catalog.Catalog
 	sessions  *session.Manager
+	intake    *httpx.Intake
 	editors   *editor.Server
 	aep       *aep.Runtime
 	projects  *workspace.Projects
@@ -107,7 +109,8 @@ func Open(cfg Config) (*Desktop, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	d.editors = &editor.Server{Sessions: d.sessions, Catalog: d.Catalog, Audit: d.audit, Log: cfg.Log}
+	d.intake = httpx.NewIntake()
+	d.editors = &editor.Server{Sessions: d.sessions, Catalog: d.Catalog, Intake: d.intake, Audit: d.audit, Log: cfg.Log}
 	d.apps, err = apps.Open(apps.Config{DB: db, Home: dir, Marker: marker, Notify: d.outbox.FromApp, Audit: d.audit, Log: cfg.Log})
 	if err != nil {
 		d.sessions.Close()

@@ -1,4 +1,4 @@
-// Package pace limits how fast each of many senders may act.
+// Package pace limits how fast, and how much at once, each of many senders may act.
 package pace
 
 import (

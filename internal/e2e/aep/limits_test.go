@@ -2,6 +2,7 @@ package aep
 
 import (
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -87,4 +88,23 @@ func TestLimits(t *testing.T) {
 	holds(t, c.stream(many.events()).await("error").Payload, "200 files at most")
 	c.refusedGet(http.StatusNotFound, bytesOf(first.Result.ArtifactIDs[0]))
 	c.download(second.Result.ArtifactIDs[0])
+}
+
+func TestDownloadsTakeTurns(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	c := embed(m)
+	large := bytesOf(c.finish(c.agent(nil), "run: head -c 26214400 /dev/zero >large", "once").Result.ArtifactIDs[0])
+	var unread *http.Response
+	for range 4 {
+		unread = c.Open(large) //nolint:bodyclose // The test's end closes it.
+	}
+	var madeRoom atomic.Bool
+	time.AfterFunc(time.Second, func() {
+		madeRoom.Store(true)
+		_ = unread.Body.Close()
+	})
+	if c.Open(large); !madeRoom.Load() { //nolint:bodyclose // So too.
+		t.Error("a fifth download began beside four that were unread")
+	}
 }

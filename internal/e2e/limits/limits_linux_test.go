@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -120,6 +121,20 @@ func TestLimits(t *testing.T) {
 		if err := s.Raw([]byte(padded(ping, 16*mib+1)), nil); websocket.CloseStatus(err) != websocket.StatusMessageTooBig {
 			t.Errorf("one byte more got %v", err)
 		}
+	})
+
+	try("the largest message on many sockets at once", func(t *testing.T, c rig.Client, _ rig.Session) {
+		largest := []byte(padded("?", 16*mib))
+		var sockets sync.WaitGroup
+		for range 64 {
+			socket := c.Dial(host)
+			sockets.Go(func() {
+				if err := socket.Raw(largest, nil); err == nil || !strings.Contains(err.Error(), "not JSON") {
+					t.Errorf("it was not read to its end and answered: %v", err)
+				}
+			})
+		}
+		sockets.Wait()
 	})
 
 	try("a line from an agent", func(t *testing.T, _ rig.Client, s rig.Session) {

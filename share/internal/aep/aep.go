@@ -19,6 +19,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/aepwire"
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
+	"github.com/tailgate-dev/tailgate/internal/pace"
 	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/watch"
 	"github.com/tailgate-dev/tailgate/share/internal/audit"
@@ -46,6 +47,8 @@ type Runtime struct {
 	opened  time.Time
 	changed watch.Keys[string] // the sessions whose runs have news
 
+	reports, downloads pace.Turns
+
 	ctx     context.Context // ends at Close
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -63,6 +66,7 @@ func Open(cfg Config) (*Runtime, error) {
 		return nil, err
 	}
 	rt := &Runtime{Config: cfg, opened: sqlite.Now(), live: map[string]*supervisor{}}
+	rt.reports.AtOnce, rt.downloads.AtOnce = reportsAtOnce, downloadsAtOnce
 	rt.ctx, rt.stop = context.WithCancel(context.Background())
 	if err := rt.resume(); err != nil {
 		rt.Close()

@@ -152,6 +152,11 @@ func (rt *Runtime) sendArtifact(w http.ResponseWriter, r *http.Request, caller a
 	if err != nil {
 		return err
 	}
+	done, err := awaitTurn(&rt.downloads, r, caller)
+	if err != nil {
+		return err
+	}
+	defer done()
 	content, err := rt.contentOf(a)
 	if err != nil {
 		return err

@@ -103,6 +103,14 @@ func (rt *Runtime) serveRPC(w http.ResponseWriter, r *http.Request, caller api.C
 		response.Error = aepwire.InvalidRequest.Errorf(`Send one object with "jsonrpc":"2.0", a method and an id. Batches and notifications are not taken.`)
 	default:
 		response.ID, status = req.ID, http.StatusOK
+		if req.Method == "subject.read" || req.Method == "subject.export" {
+			done, err := awaitTurn(&rt.reports, r, caller)
+			if err != nil {
+				response.Error = rt.refusalOf(err)
+				break
+			}
+			defer done()
+		}
 		if result, err := rt.call(caller, r.Header, req.Method, req.Params); err != nil {
 			response.Error = rt.refusalOf(err)
 		} else {
@@ -151,7 +159,9 @@ func (rt *Runtime) serveGet(serve func(http.ResponseWriter, *http.Request, api.C
 		if !ok {
 			return err
 		}
-		statuses := map[aepwire.Code]int{aepwire.NotFound: http.StatusNotFound, aepwire.SessionExpired: http.StatusUnauthorized}
+		statuses := map[aepwire.Code]int{
+			aepwire.NotFound: http.StatusNotFound, aepwire.SessionExpired: http.StatusUnauthorized, aepwire.CeilingExceeded: http.StatusConflict,
+		}
 		aepwire.Response{Error: refusal}.Send(w, cmp.Or(statuses[refusal.Code], http.StatusBadRequest))
 		return nil
 	}

@@ -29,7 +29,7 @@ func FuzzMessages(f *testing.F) {
 	f.Add(load + `{"id":"p","result":{"outcome":{"outcome":"selected","optionId":"y"}}}` + "\n" + `{"method":"$/cancel_request","params":{"requestId":1}}`)
 	f.Add("[]\n{\n{}")
 	d, log := sessiontest.New(f), slog.New(slog.DiscardHandler)
-	s := &Server{Sessions: d.Sessions, Catalog: func() api.Catalog { return api.Catalog{} }, Audit: d.Audit, Log: log}
+	s := &Server{Sessions: d.Sessions, Catalog: func() api.Catalog { return api.Catalog{} }, Intake: httpx.NewIntake(), Audit: d.Audit, Log: log}
 	link, ln := tunnel.Pipe()
 	life := f.Context()
 	go func() {

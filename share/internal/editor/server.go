@@ -3,9 +3,11 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"sync"
 
@@ -26,6 +28,7 @@ const maxAttachments = 16
 type Server struct {
 	Sessions *session.Manager
 	Catalog  func() api.Catalog
+	Intake   *httpx.Intake
 	Audit    *audit.Log
 	Log      *slog.Logger
 
@@ -75,7 +78,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, a *attachment) {
 	defer context.AfterFunc(ctx, func() { _ = conn.CloseNow() })()
 
 	a.Server, a.out, a.wake, a.asks = s, outlet{conn: conn, under: under}, make(chan struct{}, 1), map[string]wire.Ask{}
-	err = a.run(ctx, readFrames(ctx, conn, stop))
+	err = a.run(ctx, s.readFrames(ctx, conn, a.caller, stop))
 	a.detach()
 	s.Log.Debug("an editor left", "caller", a.caller.ID, "why", err)
 	if end, ok := errors.AsType[websocket.CloseError](err); ok {
@@ -84,22 +87,23 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, a *attachment) {
 }
 
 // readFrames passes on a client's messages, and calls gone after the last.
-func readFrames(ctx context.Context, conn *websocket.Conn, gone func()) <-chan []byte {
+func (s *Server) readFrames(ctx context.Context, conn *websocket.Conn, caller api.Caller, gone func()) <-chan []byte {
 	frames := make(chan []byte)
+	pass := func(kind websocket.MessageType, frame []byte) error {
+		if kind != websocket.MessageText {
+			return cmp.Or(conn.Close(websocket.StatusUnsupportedData, "Send each message as a text frame."), net.ErrClosed)
+		}
+		select {
+		case frames <- frame:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	go func() {
 		defer gone()
 		for {
-			kind, frame, err := conn.Read(ctx)
-			if err == nil && kind != websocket.MessageText {
-				_ = conn.Close(websocket.StatusUnsupportedData, "Send each message as a text frame.")
-				return
-			}
-			if err != nil {
-				return
-			}
-			select {
-			case frames <- frame:
-			case <-ctx.Done():
+			if s.Intake.Next(ctx, conn, caller.ID, pass) != nil {
 				return
 			}
 		}

@@ -23,6 +23,7 @@ type Server struct {
 	Sessions  *session.Manager
 	Projects  *workspace.Projects
 	Terminals *terminal.Host
+	Intake    *httpx.Intake
 	Audit     *audit.Log
 	Log       *slog.Logger
 }

@@ -71,16 +71,15 @@ func (s Server) ServeSocket(w http.ResponseWriter, r *http.Request, caller api.C
 
 // answerAll handles requests one at a time, which keeps a client's prompts in order.
 func (s Server) answerAll(ctx context.Context, c call) error {
-	for {
-		_, frame, err := c.socket.conn.Read(ctx)
-		if err != nil {
-			return err
-		}
+	reply := func(_ websocket.MessageType, frame []byte) error {
 		response, err := wire.Marshal(s.answer(c, frame))
 		if err != nil {
 			return err
 		}
-		if err := c.socket.write(ctx, response); err != nil {
+		return c.socket.write(ctx, response)
+	}
+	for {
+		if err := s.Intake.Next(ctx, c.socket.conn, c.caller.ID, reply); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,46 @@
+package httpx
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/coder/websocket"
+
+	"github.com/tailgate-dev/tailgate/internal/pace"
+)
+
+const (
+	largeMessage = 64 << 10
+	// largeAtOnce leaves a phone room for the sockets that it lost in the middle of a photo.
+	largeAtOnce = 4
+)
+
+// Intake reads WebSocket messages. A caller's large ones take turns, or each
+// of its sockets could fill memory with one.
+type Intake struct{ turns pace.Turns }
+
+// NewIntake returns an Intake, for all the sockets of a desktop.
+func NewIntake() *Intake { return &Intake{pace.Turns{AtOnce: largeAtOnce}} }
+
+// Next passes conn's next message to handle. A socket that waits for its turn
+// answers no ping, so WatchLiveness bounds that wait.
+func (in *Intake) Next(ctx context.Context, conn *websocket.Conn, callerID string, handle func(websocket.MessageType, []byte) error) error {
+	kind, r, err := conn.Reader(ctx)
+	if err != nil {
+		return err
+	}
+	message, err := io.ReadAll(io.LimitReader(r, largeMessage))
+	if err == nil && len(message) == largeMessage {
+		var done func()
+		if done, err = in.turns.Wait(ctx, callerID); err != nil {
+			return err
+		}
+		defer done()
+		message, err = io.ReadAll(io.MultiReader(bytes.NewReader(message), r))
+	}
+	if err != nil {
+		return err
+	}
+	return handle(kind, message)
+}
