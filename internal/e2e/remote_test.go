@@ -126,6 +126,10 @@ func TestFunnelIsSwitchedWhileRunning(t *testing.T) {
 	s.Turn("the owner is undisturbed")
 	m.Run("funnel", "on")
 	internet.Enter(link, "")
+
+	net.Rename("tailgate", "renamed")
+	internet = internet.At("https://renamed." + lab.Domain)
+	testkit.Eventually(t, "Funnel to follow the node's name", func() bool { return internet.Do("GET /v1/health", nil, nil) == nil })
 }
 
 func TestAnExpiredKeyIsRecoveredWithoutPairingAgain(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 
 	"tailscale.com/ipn"
 	"tailscale.com/tsnet"
+
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 )
 
 // FunnelPolicy is what a tailnet's policy file needs for its members' nodes to use Funnel.
@@ -42,10 +44,18 @@ type funnelListener struct {
 	mu *sync.Mutex
 }
 
+var _ httpx.PublicListener = funnelListener{}
+
 func (l funnelListener) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.Listener.Close()
+}
+
+// Visitor implements httpx.PublicListener.
+func (funnelListener) Visitor(conn net.Conn) netip.Addr {
+	visitor, _ := FunnelVisitor(conn)
+	return visitor
 }
 
 // FunnelVisitor returns the address of whoever is behind a connection, if that

@@ -36,6 +36,7 @@ type machine struct {
 	approved bool
 	peer     bool   // one of the lab's own
 	os       string // if set, shown in place of the real one
+	renamed  string // if set, its name in DNS
 }
 
 // session is a node that has signed in.
@@ -139,6 +140,11 @@ func (c *control) SignIn(loginURL string) bool { return c.registry.CompleteAuth(
 // Approve lets in the node called hostname, under Options.Approval.
 func (c *control) Approve(hostname string) {
 	c.edit(func() { c.machineLocked(hostname).approved = true })
+}
+
+// Rename gives the node called hostname another name in DNS, as the admin console can.
+func (c *control) Rename(hostname, name string) {
+	c.edit(func() { c.machineLocked(hostname).renamed = name })
 }
 
 // SetMagicDNS turns MagicDNS on or off.

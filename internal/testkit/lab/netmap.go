@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"tailscale.com/tailcfg"
@@ -84,7 +85,7 @@ func (c *control) netmap(req *tailcfg.MapRequest) (*tailcfg.MapResponse, <-chan 
 	hostname := c.sessions[res.Node.ID].hostname
 	res.DNSConfig = &tailcfg.DNSConfig{Proxied: !c.opts.NoMagicDNS}
 	if !c.opts.NoHTTPS {
-		res.DNSConfig.CertDomains = []string{hostname + "." + Domain}
+		res.DNSConfig.CertDomains = []string{strings.TrimSuffix(res.Node.Name, ".")}
 	}
 	res.Node.Capabilities = nil //nolint:staticcheck // The registry still fills it, and would allow Funnel regardless.
 	if !c.opts.NoFunnel {
@@ -104,6 +105,9 @@ func (c *control) describeLocked(node *tailcfg.Node) bool {
 	s := c.sessions[node.ID]
 	if s == nil || s.key != node.Key {
 		return false
+	}
+	if name := c.machineLocked(s.hostname).renamed; name != "" {
+		node.Name = name + "." + Domain + "."
 	}
 	node.KeyExpiry = s.expiry
 	node.Online = new(s.streams > 0)

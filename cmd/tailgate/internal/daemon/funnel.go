@@ -5,12 +5,15 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/config"
 	"github.com/tailgate-dev/tailgate/internal/httpx"
 	"github.com/tailgate-dev/tailgate/internal/tailnet"
 )
+
+const funnelRetry = 15 * time.Second
 
 // FunnelStatus says whether the internet can open guest links.
 type FunnelStatus struct {
@@ -26,6 +29,7 @@ type funnel struct {
 	mu      sync.Mutex
 	wanted  bool
 	problem string
+	name    string // of the node when the door opened; tsnet takes visitors under no other
 	shut    func() // ends the listener and its connections; nil unless open
 }
 
@@ -33,8 +37,12 @@ type funnel struct {
 func (d *Daemon) tendFunnel(node *tailnet.Node) {
 	for d.ctx.Err() == nil {
 		_, changed := node.Status()
-		d.adjustFunnel(node, nil)
+		var retry <-chan time.Time
+		if d.adjustFunnel(node, nil).Problem != "" {
+			retry = time.After(funnelRetry)
+		}
 		select {
+		case <-retry:
 		case <-changed:
 		case <-d.ctx.Done():
 		}
@@ -50,7 +58,7 @@ func (d *Daemon) adjustFunnel(node *tailnet.Node, wanted *bool) FunnelStatus {
 		f.wanted = *wanted
 	}
 	status, _ := node.Status()
-	if f.shut != nil && (!f.wanted || !status.MayFunnel) {
+	if f.shut != nil && (!f.wanted || !status.MayFunnel || status.Step == tailnet.StepReady && status.Name != f.name) {
 		f.open.Store(false)
 		f.shut()
 		f.shut = nil
@@ -62,6 +70,7 @@ func (d *Daemon) adjustFunnel(node *tailnet.Node, wanted *bool) FunnelStatus {
 	case !status.MayFunnel:
 		f.problem = "the tailnet's policy does not let this node use Funnel; `tailgate doctor` prints the lines to add"
 	default:
+		f.name = status.Name
 		if err := d.openFunnelLocked(node); err != nil {
 			f.problem = err.Error()
 		}
