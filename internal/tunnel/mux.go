@@ -74,7 +74,7 @@ func Accept(w http.ResponseWriter, r *http.Request) (Link, error) {
 	}
 	cfg := muxConfig()
 	cfg.StreamCloseTimeout, cfg.AcceptBacklog = relayLinger, 32
-	session, err := yamux.Client(newCarrier(conn, nil), cfg)
+	session, err := yamux.Client(guardPings(newCarrier(conn, nil)), cfg)
 	if err != nil {
 		return nil, errors.Join(err, conn.CloseNow())
 	}

@@ -90,6 +90,32 @@ func TestLimits(t *testing.T) {
 		says(t, stall(t, c, rpc, "Transfer-Encoding: chunked\r\nConnection: close", "fffffff\r\n"+padded(ping, mib+1)), "too_large")
 	})
 
+	try("a stranger's body", func(t *testing.T, c rig.Client, _ rig.Session) {
+		c.Token = ""
+		c.Refused(api.InvalidRequest, "POST /v1/guest", padded("[]", 16<<10))
+		says(t, c.Refused(api.TooLarge, "POST /v1/guest", padded("[]", 16<<10+1)), "16 KiB")
+	})
+
+	try("a desktop's pings", func(t *testing.T, c rig.Client, _ rig.Session) {
+		flooder := relay.AddDesktop()
+		token := flooder.HostToken()
+		flooder.Stop()
+		relay.AwaitOnline(flooder, false)
+		conn, _, err := websocket.Dial(t.Context(), c.URL+"/v1/tunnel", &websocket.DialOptions{ //nolint:bodyclose // Dial owns it.
+			Subprotocols: []string{"tailgate-tunnel.v1", "bearer." + token},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.CloseNow()
+		pings := []byte(strings.Repeat("\x00\x02\x00\x01\x00\x00\x00\x00ping", 10_000))
+		for sent := 0; conn.Write(t.Context(), websocket.MessageBinary, pings) == nil; sent += len(pings) {
+			if sent > 100*mib {
+				t.Fatal("the relay does not hang up")
+			}
+		}
+	})
+
 	try("a prompt", func(t *testing.T, _ rig.Client, s rig.Session) {
 		longest := "fail: Heard.\n" + strings.Repeat("\"<\x01", mib)[:mib-13]
 		says(t, s.Turn(longest).FailureReason, "Heard.")
