@@ -12,8 +12,8 @@ package held
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -35,6 +35,7 @@ const (
 	guestsShare = 16
 
 	maxKey          = 256
+	idLength        = 26
 	lapseAfter      = 24 * time.Hour
 	callsLapseAfter = 7 * 24 * time.Hour
 	retention       = 7 * 24 * time.Hour
@@ -124,7 +125,7 @@ func (o *Office) HoldCall(sender api.Caller, hostID, app, key string, request []
 		return api.Held{}, err
 	}
 	r := row{sender: sender.ID, caller: sender, digest: digest, Held: api.Held{
-		ID: strings.ToLower(rand.Text()), Key: key, HostID: hostID, App: app, State: api.StateHeld, CreatedAt: sqlite.Now(),
+		ID: idOf(sender.ID, key, digest), Key: key, HostID: hostID, App: app, State: api.StateHeld, CreatedAt: sqlite.Now(),
 	}}
 	if app != "" {
 		r.lane = api.Lane(app)
@@ -135,6 +136,12 @@ func (o *Office) HoldCall(sender api.Caller, hostID, app, key string, request []
 	o.changed.Mark(Change{r.sender, r.ID})
 	o.kickLocked(address{hostID, app})
 	return r.Held, nil
+}
+
+// idOf gives a repeat its old id, which the desktop knows even if forgetOld has taken the row.
+func idOf(sender, key, digest string) string {
+	sum := sha256.Sum256([]byte(sender + " " + digest + " " + key))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:idLength])
 }
 
 func (o *Office) checkRoomLocked(sender api.Caller, hostID string, size int) error {

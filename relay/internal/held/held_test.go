@@ -176,6 +176,9 @@ func TestRetention(t *testing.T) {
 		f.wantState(ended[1], api.StateCancelled)
 		_, err := f.Get(phone, ended[0])
 		f.wantCode(err, api.NotFound)
+		if again := f.hold("0"); again != ended[0] {
+			f.t.Errorf("a repeat of %s is %s, which its desktop would take for new", ended[0], again)
+		}
 	})
 }
 

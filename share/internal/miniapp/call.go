@@ -20,7 +20,10 @@ import (
 const (
 	// callsKept is a day longer than a relay holds a call.
 	callsKept     = 8 * 24 * time.Hour
+	maxCalls      = 1_000_000
 	maxAnswerBody = 1 << 20
+	// A body above smallAnswer is kept only while its call is among the newest recentCalls.
+	smallAnswer, recentCalls = 1 << 10, 100
 )
 
 var (
@@ -118,7 +121,11 @@ func (h *Host) run(ctx context.Context, b *backend, id callID, call Call) (Answe
 	}
 	defer conn.Close()
 	now := sqlite.Now()
-	err = h.cfg.DB.Write(forgetOldCalls(), sqlite.SQL(`INSERT INTO miniapp_calls (app, key, at) VALUES (?, ?, ?)`, id.app, id.key, sqlite.Time(&now)))
+	err = h.cfg.DB.Write(forgetOldCalls(),
+		sqlite.SQL(`INSERT INTO miniapp_calls (app, key, at) VALUES (?, ?, ?)`, id.app, id.key, sqlite.Time(&now)),
+		sqlite.SQL(`DELETE FROM miniapp_calls WHERE rowid <= (SELECT max(rowid) FROM miniapp_calls) - ?`, maxCalls),
+		sqlite.SQL(`UPDATE miniapp_calls SET content_type = '', body = NULL
+			WHERE rowid = (SELECT max(rowid) FROM miniapp_calls) - ? AND length(body) > ?`, recentCalls, smallAnswer))
 	if err != nil {
 		return Answer{}, later(err)
 	}

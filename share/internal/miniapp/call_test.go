@@ -89,3 +89,25 @@ func TestCallThatWasNotSentMayBeMadeAgain(t *testing.T) {
 	must(t, err)
 	d.expect("1.0.0 a")
 }
+
+func TestRecordsOfCallsAreBounded(t *testing.T) {
+	d := newDesktop(t, "home")
+	d.mustDeploy("1.0.0", "")
+	const newest = maxCalls + 1
+	for key, row := range map[string]struct{ n, size int }{
+		"too old": {2, 1}, "oldest": {4, 1}, "large": {newest + 1 - recentCalls, smallAnswer + 1},
+		"small": {newest + 2 - recentCalls, smallAnswer}, "recent": {newest, smallAnswer + 1},
+	} {
+		must(t, d.cfg.DB.Write(sqlite.SQL(`INSERT INTO miniapp_calls (rowid, app, key, at, status, body) VALUES (?, 'demo', ?, ?, 200, zeroblob(?))`,
+			row.n, key, time.Now().UnixMilli(), row.size)))
+	}
+	for _, key := range []string{"a", "b"} {
+		_, err := d.call(key, "/api/add")
+		must(t, err)
+	}
+	for key, want := range map[string]int{"too old": 0, "oldest": 1, "large": 0, "small": smallAnswer, "recent": smallAnswer + 1} {
+		if answer, found, _ := d.Recall("demo", key); found != (key != "too old") || len(answer.Body) != want {
+			t.Errorf("%s: found %v, with %d bytes", key, found, len(answer.Body))
+		}
+	}
+}
