@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/httpx"
 )
 
 const (
@@ -100,17 +101,14 @@ func (l *limiter) windowLocked(key string) *window {
 	return l.windows[key]
 }
 
-// sourceKey lumps together the addresses that one machine can choose among.
+// sourceKey names the machine that a request came from.
 func sourceKey(from api.Source) string {
 	if from.NodeID != "" {
 		return from.NodeID
 	}
 	addr, err := netip.ParseAddr(from.Addr)
-	switch addr = addr.Unmap(); {
-	case err != nil || addr.IsLoopback():
+	if err != nil || addr.Unmap().IsLoopback() {
 		return string(from.Door)
-	case addr.Is6():
-		return netip.PrefixFrom(addr, 64).Masked().String()
 	}
-	return addr.String()
+	return httpx.Machine(addr)
 }

@@ -24,6 +24,9 @@ const (
 	// WriteTimeout is how long a peer may take to accept one write of a stream.
 	WriteTimeout = 30 * time.Second
 
+	// maxStrangersBody is small, since any number of strangers can each keep one half sent.
+	maxStrangersBody = 16 << 10
+
 	bodyTimeout = 30 * time.Second
 	maxFields   = 100
 )
@@ -97,28 +100,37 @@ func UnboundBody(w http.ResponseWriter) {
 }
 
 // ReadBody reads a JSON body of at most MaxBody bytes, in bounded time.
-func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := ReadBytes(w, r, MaxBody)
+func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) { return readText(w, r, MaxBody) }
+
+func readText(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	body, err := ReadBytes(w, r, limit)
 	return bytes.TrimPrefix(body, []byte("\uFEFF")), err
 }
 
 // ReadBytes reads a body of at most limit bytes, as it is, in bounded time.
 func ReadBytes(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	tooLarge := api.TooLarge.Errorf("The body is over the limit of %g MiB. Send less.", float64(limit)/(1<<20))
 	if r.ContentLength > limit {
-		return nil, tooLarge
+		return nil, errTooLarge(limit)
 	}
 	rc := http.NewResponseController(w)
 	_ = rc.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only on a closed connection
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, tooLarge
+		return nil, errTooLarge(limit)
 	}
 	if err != nil {
 		return nil, api.InvalidRequest.Errorf("The body did not arrive whole. Send it again.")
 	}
 	_ = rc.SetReadDeadline(time.Time{})
 	return body, nil
+}
+
+func errTooLarge(limit int64) error {
+	size, unit := float64(limit)/(1<<20), "MiB"
+	if size < 1 {
+		size, unit = size*1024, "KiB"
+	}
+	return api.TooLarge.Errorf("The body is over the limit of %g %s. Send less.", size, unit)
 }
 
 // JSON adapts a function from a request body to a response body. An empty
@@ -141,7 +153,11 @@ func JSON[In, Out any](handle func(api.Caller, In) (Out, error)) func(http.Respo
 // process, so its unknown keys are let pass if they are empty. One with a value
 // is still refused, since it may be what narrows a credential.
 func ReadJSON(w http.ResponseWriter, r *http.Request, caller api.Caller, v any) error {
-	body, err := ReadBody(w, r)
+	limit := int64(maxStrangersBody)
+	if api.Known(caller) {
+		limit = MaxBody
+	}
+	body, err := readText(w, r, limit)
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,9 @@ func Serve(ctx context.Context, ln net.Listener, handler http.Handler, log *slog
 		HTTP2:             &http.HTTP2Config{SendPingTimeout: time.Minute, WriteByteTimeout: WriteTimeout},
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
+	if public, ok := ln.(PublicListener); ok {
+		limitVisitors(srv, public)
+	}
 	stop := context.AfterFunc(ctx, func() { _ = srv.Close() })
 	defer stop()
 
