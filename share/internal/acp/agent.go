@@ -35,11 +35,11 @@ type client struct {
 	// Set before Start returns.
 	habits       habits
 	conversation string
-	optionIDs    map[string]string // of the settings that the agent has as config options
 	takesImages  bool
 
-	offering sync.Mutex
-	offers   wire.Offers
+	offering   sync.Mutex
+	offers     wire.Offers
+	configured bool // until then, the settings are not those that the agent will work with
 
 	replay   atomic.Pointer[replay] // set while a conversation is recalled
 	stopping atomic.Bool
@@ -56,6 +56,8 @@ type client struct {
 	turns int
 	turn  context.Context        // of the running prompt, or nil
 	asked map[string]openRequest // by prompt id
+	// settings has the mode and the model as they stand. It is nil until a conversation is open.
+	settings map[string]configOption
 }
 
 func (c *client) read() {
@@ -76,7 +78,12 @@ func (c *client) Stop() {
 
 // call makes a request, and decodes its result unless that is nil.
 func (c *client) call(ctx context.Context, method string, params, result any) error {
-	response, err := c.conn.request(method, params)
+	return c.callAndHear(ctx, method, params, result, nil)
+}
+
+// callAndHear is call for a result that must keep its place among the updates.
+func (c *client) callAndHear(ctx context.Context, method string, params, result any, heard func(json.RawMessage)) error {
+	response, err := c.conn.request(method, params, heard)
 	if err != nil {
 		c.Stop()
 		return c.gone()
@@ -130,7 +137,7 @@ func (c *client) Prompt(ctx context.Context, prompt agent.Prompt) error {
 		}
 	})()
 
-	response, err := c.conn.request("session/prompt", map[string]any{"sessionId": c.conversation, "prompt": blocksOf(prompt)})
+	response, err := c.conn.request("session/prompt", map[string]any{"sessionId": c.conversation, "prompt": blocksOf(prompt)}, nil)
 	var result struct {
 		StopReason string
 		Usage      struct{ InputTokens, OutputTokens, TotalTokens int64 }

@@ -64,16 +64,22 @@ type conn struct {
 
 	mu      sync.Mutex
 	lastID  int
-	waiting map[string]chan<- message
+	waiting map[string]func(message)
 }
 
 // request sends a request, and returns the channel that its response will come on.
-func (c *conn) request(method string, params any) (<-chan message, error) {
+// If heard is not nil, the reader gives it a result before anything that the agent wrote later.
+func (c *conn) request(method string, params any, heard func(json.RawMessage)) (<-chan message, error) {
 	response := make(chan message, 1)
 	c.mu.Lock()
 	c.lastID++
 	id := strconv.Itoa(c.lastID)
-	c.waiting[id] = response
+	c.waiting[id] = func(m message) {
+		if heard != nil && m.Error == nil {
+			heard(m.Result)
+		}
+		response <- m
+	}
 	c.mu.Unlock()
 	return response, c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params})
 }
@@ -134,11 +140,12 @@ func (c *conn) readFrom(in io.Reader, h handler) error {
 		}
 		h.flush()
 		c.mu.Lock()
-		if response, ok := c.waiting[string(m.ID)]; ok {
-			delete(c.waiting, string(m.ID))
-			response <- m
-		}
+		deliver := c.waiting[string(m.ID)]
+		delete(c.waiting, string(m.ID))
 		c.mu.Unlock()
+		if deliver != nil {
+			deliver(m)
+		}
 	}
 }
 

@@ -29,11 +29,12 @@ func FuzzAgentLines(f *testing.F) {
 	f.Add(update("tool_call", "\"toolCallId\":\"t\",\"kind\":\"execute\",\"rawInput\":{\"command\":\"\xff\"}") + ask + `{"method":"$/cancel_request","params":{"requestId":1}}`)
 	f.Add(update("tool_call_update", `"toolCallId":"t","content":[{"type":"diff","path":"a","oldText":"x","newText":"y"}]`) + ask)
 	f.Add(`{"id":2,"method":"elicitation/create","params":{"requestedSchema":{"properties":{"a":{"type":"array","items":{"enum":["x"]}},"a_custom":{"type":"string"}},"required":["a"]}}}`)
-	f.Add(update("plan", `"entries":[{"content":"x"}]`) + update("usage_update", `"used":1,"cost":{"amount":1e999,"currency":"USD"}`) + update("config_option_update", `"configOptions":[{"category":"mode","options":[{}]}]`))
+	f.Add(update("plan", `"entries":[{"content":"x"}]`) + update("usage_update", `"used":1,"cost":{"amount":1e999,"currency":"USD"}`) + update("config_option_update", `"configOptions":[{"id":"m","category":"mode","options":[{}]}]`))
 	f.Fuzz(func(t *testing.T, lines string) {
 		var r recorder
 		var out written
 		c := &client{listener: &r, conn: conn{out: &out}, tools: map[string]*toolCall{}, asked: map[string]openRequest{}}
+		c.hearOpened(nil)
 		c.beginTurn(t.Context())
 		if err := c.conn.readFrom(strings.NewReader(lines), c); err != io.EOF { //nolint:errorlint // It must be that alone.
 			t.Fatal(err)

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -33,8 +34,7 @@ func offersOf(list []offered) []wire.Offer {
 
 // opened is the result of the methods that open a conversation.
 type opened struct {
-	SessionID string
-	Modes     *struct {
+	Modes *struct {
 		CurrentModeID  string
 		AvailableModes []offered
 	}
@@ -46,50 +46,126 @@ type opened struct {
 }
 
 type configOption struct {
-	ID, Category, CurrentValue string
-	Options                    []offered
+	ID, Type, Category, CurrentValue string
+	Options                          []offered
 }
 
 type configOptions []configOption
 
-func (options configOptions) in(category string) (option configOption) {
-	if i := slices.IndexFunc(options, func(o configOption) bool { return o.Category == category }); i >= 0 {
-		option = options[i]
+// in returns the option for a setting. A category is optional, so the id stands in for one that is missing.
+func (options configOptions) in(category string) (found configOption) {
+	for _, o := range slices.Backward(options) {
+		if cmp.Or(o.Type, "select") == "select" && (o.Category == category || o.Category == "" && o.ID == category && found.Category == "") {
+			found = o
+		}
 	}
-	return option
+	return found
 }
 
-// configure sets the mode and the model. An agent that refuses the mode is not
-// used at all: it might act without asking.
-func (c *client) configure(ctx context.Context, state opened, mode, model string) error {
-	// Each comes as a field of its own, as a config option, or as both.
+func (c *client) setting(name string) configOption {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.settings[name]
+}
+
+// hearOpened takes the settings of a conversation. Each comes as a field of
+// its own, as a config option, or as both, and then the option counts.
+func (c *client) hearOpened(result json.RawMessage) {
+	var state opened
+	decodeLeniently(result, &state)
 	modes, models := state.ConfigOptions.in(agent.Mode), state.ConfigOptions.in(agent.Model)
-	if state.Modes != nil {
+	if state.Modes != nil && modes.ID == "" {
 		modes = configOption{CurrentValue: state.Modes.CurrentModeID, Options: state.Modes.AvailableModes}
 	}
 	if state.Models != nil && models.ID == "" {
 		models = configOption{CurrentValue: state.Models.CurrentModelID, Options: state.Models.AvailableModels}
 	}
-	c.optionIDs = map[string]string{agent.Mode: modes.ID, agent.Model: models.ID}
-	// First, so that whoever asked for one that it refuses can choose another.
-	c.offer(func(o *wire.Offers) { o.Modes, o.Models = offersOf(modes.Options), offersOf(models.Options) })
-	for _, setting := range [][3]string{{agent.Mode, mode, modes.CurrentValue}, {agent.Model, model, models.CurrentValue}} {
-		if name, want, have := setting[0], setting[1], setting[2]; want != "" && want != have {
+	c.mu.Lock()
+	c.settings = map[string]configOption{agent.Mode: modes, agent.Model: models}
+	c.mu.Unlock()
+	c.report("", "") // at once, so that whoever asked for a value that it refuses can choose another
+}
+
+// hearOptions takes the config options anew: a change to one can change the value and the choices of another.
+func (c *client) hearOptions(options configOptions) {
+	modes, models := options.in(agent.Mode), options.in(agent.Model)
+	c.mu.Lock()
+	open := c.settings != nil
+	for name, option := range map[string]configOption{agent.Mode: modes, agent.Model: models} {
+		if open && option.ID != "" {
+			c.settings[name] = option
+		}
+	}
+	c.mu.Unlock()
+	if open {
+		c.report(modes.CurrentValue, models.CurrentValue)
+	}
+}
+
+// hearValue records a setting's value, and reports whether that is news.
+// What comes before the conversation is open is its history.
+func (c *client) hearValue(name, value string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	setting, open := c.settings[name]
+	if !open || value == "" || value == setting.CurrentValue {
+		return false
+	}
+	setting.CurrentValue = value
+	c.settings[name] = setting
+	return true
+}
+
+// report tells the listener what is offered, and the values that are not empty.
+func (c *client) report(mode, model string) {
+	c.offering.Lock()
+	defer c.offering.Unlock()
+	c.offers.Modes, c.offers.Models = offersOf(c.setting(agent.Mode).Options), offersOf(c.setting(agent.Model).Options)
+	facts := agent.Facts{Offers: new(c.offers)}
+	if c.configured {
+		facts.Mode, facts.Model = mode, model
+	}
+	c.listener.Describe(facts)
+}
+
+// configure sets the model, and then the mode, which a model can change. An agent
+// that refuses the mode is not used at all: it might act without asking.
+func (c *client) configure(ctx context.Context, mode, model string) error {
+	for _, setting := range [][2]string{{agent.Model, model}, {agent.Mode, mode}} {
+		if name, want := setting[0], setting[1]; want != "" && want != c.setting(name).CurrentValue {
 			if err := c.Set(ctx, name, want); err != nil {
 				return err
 			}
 		}
 	}
-	c.listener.Describe(agent.Facts{Mode: cmp.Or(mode, modes.CurrentValue), Model: cmp.Or(model, models.CurrentValue)})
+	c.offering.Lock()
+	defer c.offering.Unlock()
+	now := agent.Facts{Mode: c.setting(agent.Mode).CurrentValue, Model: c.setting(agent.Model).CurrentValue}
+	if mode != "" && mode == c.habits.askingMode && now.Mode != mode {
+		return agent.Failf("%s would not use the mode %q (it is in %.200q). Choose one that it offers.", c.name, mode, now.Mode)
+	}
+	c.configured = true
+	c.listener.Describe(now)
 	return nil
 }
 
+// Set tells the listener of the outcome if the agent states one, which need not be value.
 func (c *client) Set(ctx context.Context, setting, value string) error {
+	before := c.setting(setting)
 	method, params := "session/set_"+setting, map[string]string{"sessionId": c.conversation, setting + "Id": value}
-	if id := c.optionIDs[setting]; id != "" {
-		method, params = "session/set_config_option", map[string]string{"sessionId": c.conversation, "configId": id, "value": value}
+	if before.ID != "" {
+		method, params = "session/set_config_option", map[string]string{"sessionId": c.conversation, "configId": before.ID, "value": value}
 	}
-	if err := c.call(ctx, method, params, nil); err != nil {
+	err := c.callAndHear(ctx, method, params, nil, func(result json.RawMessage) {
+		if c.setting(setting).CurrentValue == before.CurrentValue {
+			c.hearValue(setting, value)
+		}
+		var state opened
+		if decodeLeniently(result, &state); len(state.ConfigOptions) > 0 {
+			c.hearOptions(state.ConfigOptions)
+		}
+	})
+	if err != nil {
 		return agent.Failf("%s would not use the %s %q (%.200s). Choose one that it offers.", c.name, setting, value, strings.TrimSuffix(err.Error(), "."))
 	}
 	return nil

@@ -74,7 +74,7 @@ func connect(ctx context.Context, program Program, spec agent.Spec, listener age
 	}
 	c = &client{
 		name: spec.Agent, account: spec.Account, process: process, listener: listener, done: make(chan struct{}),
-		conn:  conn{out: process.Stdin, waiting: map[string]chan<- message{}},
+		conn:  conn{out: process.Stdin, waiting: map[string]func(message){}},
 		tools: map[string]*toolCall{}, asked: map[string]openRequest{},
 		offers: wire.Offers{Modes: []wire.Offer{}, Models: []wire.Offer{}, Commands: []wire.Offer{}},
 	}
@@ -125,34 +125,33 @@ func (c *client) greet(ctx context.Context, program Program, hello *greeting) er
 }
 
 func (c *client) open(ctx context.Context, hello greeting, program Program, spec agent.Spec) error {
-	state, err := c.openConversation(ctx, hello, spec, c.mcpServers(program.MCPServers, hello.AgentCapabilities.MCPCapabilities.HTTP))
+	id, err := c.openConversation(ctx, hello, spec, c.mcpServers(program.MCPServers, hello.AgentCapabilities.MCPCapabilities.HTTP))
 	if err != nil {
 		return err
 	}
-	c.conversation = state.SessionID
-	return c.configure(ctx, state, cmp.Or(spec.Mode, program.Mode, c.habits.askingMode), spec.Model)
+	c.conversation = id
+	return c.configure(ctx, cmp.Or(spec.Mode, program.Mode, c.habits.askingMode), spec.Model)
 }
 
 // openConversation carries on the earlier conversation if the agent can, and
-// otherwise starts one.
-func (c *client) openConversation(ctx context.Context, hello greeting, spec agent.Spec, servers []map[string]any) (opened, error) {
+// otherwise starts one. It returns the id.
+func (c *client) openConversation(ctx context.Context, hello greeting, spec agent.Spec, servers []map[string]any) (string, error) {
 	method := ""
 	if hello.AgentCapabilities.SessionCapabilities.Resume != nil {
 		method = "session/resume"
 	} else if hello.AgentCapabilities.LoadSession {
 		method = "session/load"
 	}
-	var state opened
 	if spec.Conversation != "" && method != "" {
-		err := c.call(ctx, method, map[string]any{"sessionId": spec.Conversation, "cwd": spec.Cwd, "mcpServers": servers}, &state)
+		err := c.callAndHear(ctx, method, map[string]any{"sessionId": spec.Conversation, "cwd": spec.Cwd, "mcpServers": servers}, nil, c.hearOpened)
 		if refusal, refused := errors.AsType[*rpcError](err); !refused || refusal.wantsLogin() {
-			state.SessionID = spec.Conversation
-			return state, err
+			return spec.Conversation, err
 		}
 	}
-	err := c.call(ctx, "session/new", map[string]any{"cwd": spec.Cwd, "mcpServers": servers}, &state)
+	var state struct{ SessionID string }
+	err := c.callAndHear(ctx, "session/new", map[string]any{"cwd": spec.Cwd, "mcpServers": servers}, &state, c.hearOpened)
 	if err == nil && state.SessionID == "" {
 		err = agent.Failf("%s opened no session. Check that its command speaks ACP; `tailgate agent list` shows it.", c.name)
 	}
-	return state, err
+	return state.SessionID, err
 }

@@ -67,6 +67,10 @@ func (b block) String() string {
 
 func isChunk(kind string) bool { return kind == "agent_message_chunk" || kind == "agent_thought_chunk" }
 
+func isSetting(kind string) bool {
+	return kind == "available_commands_update" || kind == "current_mode_update" || kind == "config_option_update"
+}
+
 func (c *client) hurry(line []byte) bool {
 	var m struct {
 		Method string `json:"method"`
@@ -128,7 +132,7 @@ func (c *client) handleUpdate(u update) {
 	if replay := c.replay.Load(); replay != nil {
 		replay.hear(u)
 	}
-	if c.turnsBegun() == 0 && u.SessionUpdate != "available_commands_update" {
+	if c.turnsBegun() == 0 && !isSetting(u.SessionUpdate) {
 		return // the replay of a loaded conversation, which our own log has more faithfully
 	}
 	var content block
@@ -160,9 +164,11 @@ func (c *client) handleUpdate(u update) {
 	case "notice":
 		c.listener.Describe(agent.Facts{Notice: u.Title + " " + u.Description})
 	case "current_mode_update":
-		c.listener.Describe(agent.Facts{Mode: u.CurrentModeID})
+		if c.hearValue(agent.Mode, u.CurrentModeID) {
+			c.report(u.CurrentModeID, "")
+		}
 	case "config_option_update":
-		c.listener.Describe(agent.Facts{Mode: u.ConfigOptions.in("mode").CurrentValue, Model: u.ConfigOptions.in("model").CurrentValue})
+		c.hearOptions(u.ConfigOptions)
 	}
 }
 

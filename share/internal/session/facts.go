@@ -40,6 +40,12 @@ func (l listener) Describe(facts agent.Facts) {
 
 // setSettings records the mode and model that the agent is in. An empty one is unchanged.
 func (c *change) setSettings(mode, model string) {
+	if mode != "" {
+		c.modeReports++
+	}
+	if model != "" {
+		c.modelReports++
+	}
 	mode, model = cmp.Or(text.Line(mode, maxTitle), c.liveMode), cmp.Or(text.Line(model, maxTitle), c.liveModel)
 	changed := mode != c.liveMode || model != c.liveModel
 	if c.liveMode, c.liveModel = mode, model; changed && c.agent != nil {

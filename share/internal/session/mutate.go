@@ -140,7 +140,7 @@ func (s *Session) mutate(mut mutation) (done wire.Mutated, err error) {
 		c.queue.Revision++
 		done = wire.Mutated{SessionID: s.id, Operation: mut.Operation, Revision: c.queue.Revision}
 		c.write(`INSERT INTO mutations VALUES (?, ?, ?, ?, ?, ?)`, s.id, mut.caller.ID, mut.RequestID, mut.request(), mut.Operation, done.Revision)
-		c.apply(mut)
+		c.apply(mut, &st)
 		c.emit(wire.SessionUpdated, done)
 		return nil
 	})
@@ -154,7 +154,9 @@ func (s *Session) mutate(mut mutation) (done wire.Mutated, err error) {
 	return done, err
 }
 
-func (c *change) apply(mut mutation) {
+// apply makes the mutation. An agent may answer a setting with another value
+// than was asked for, so what it has reported since before stands.
+func (c *change) apply(mut mutation, before *state) {
 	c.durable, c.queueChanged = true, mut.Operation != opDelete
 	switch mut.Operation {
 	case opRename:
@@ -167,9 +169,13 @@ func (c *change) apply(mut mutation) {
 		c.audit(mut.caller.Did(api.ActionDeleted, c.ID, ""))
 		return
 	case agent.Mode:
-		c.Mode, c.liveMode = mut.value, mut.value
+		if c.Mode = mut.value; before.agent == nil || c.modeReports == before.modeReports {
+			c.liveMode = mut.value
+		}
 	case agent.Model:
-		c.Model, c.liveModel = mut.value, mut.value
+		if c.Model = mut.value; before.agent == nil || c.modelReports == before.modelReports {
+			c.liveModel = mut.value
+		}
 	}
 	c.emit(wire.SessionInfo, c.info())
 	c.audit(mut.caller.Did(api.ActionSet, c.ID, mut.Operation+" "+mut.value))

@@ -50,11 +50,12 @@ type state struct {
 	desk    deskState
 	hangUp  func() // ends the program of a terminal; nil unless one runs
 
-	agent               agent.Agent // nil unless one is ready
-	offers              wire.Offers // without the lists
-	usage               wire.Usage
-	liveMode, liveModel string // as the agent last reported them
-	agentError          string
+	agent                     agent.Agent // nil unless one is ready
+	offers                    wire.Offers // without the lists
+	usage                     wire.Usage
+	liveMode, liveModel       string // as the agent last reported them
+	modeReports, modelReports int    // how often it has
+	agentError                string
 
 	turnLimit int64 // see LimitTurns
 }

@@ -28,7 +28,7 @@ func (s *Session) Erase(caller api.Caller) error {
 		c.tidyUp()
 		c.queue.Rows = nil
 		c.queue.Revision++
-		c.apply(mutation{MutateParams: wire.MutateParams{Operation: opDelete}, caller: caller})
+		c.apply(mutation{MutateParams: wire.MutateParams{Operation: opDelete}, caller: caller}, &c.state)
 		c.emit(wire.SessionUpdated, wire.Mutated{SessionID: s.id, Operation: opDelete, Revision: c.queue.Revision})
 		return nil
 	})
