@@ -292,3 +292,34 @@ func TestAFloodOnStandardErrorIsDrained(t *testing.T) {
 		t.Errorf("heard %q", r.said)
 	}
 }
+
+func TestApprovalShowsTheCallAsItStands(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `begin
+		update tool_call '"toolCallId":"a","content":[{"type":"diff","path":"/a","newText":"x"},{"type":"content","content":{"type":"text","text":"Old"}}]'
+		ask 0 '{"toolCallId":"a","content":null}'
+		ask 1 '{"toolCallId":"a","title":"Remove","rawInput":{"path":"/b"},"content":[]}'
+		update tool_call '"toolCallId":"b","kind":"read","title":"Read …/key","locations":[{"path":"/etc/key"}]'
+		ask 2 '{"toolCallId":"b"}'
+		end`)
+	if kept := r.asked[0]; kept.Edit == nil || kept.Description != "Old" {
+		t.Errorf("null content left %+v", kept)
+	}
+	if replaced := r.asked[1]; replaced.Edit != nil || replaced.Description != "" || !strings.Contains(replaced.Command, "/b") {
+		t.Errorf("new content left %+v", replaced)
+	}
+	if got, want := r.asked[2].Command, "Read …/key\n/etc/key"; got != want {
+		t.Errorf("a call with no input shows as %q, want %q", got, want)
+	}
+}
+
+func TestEmbeddedResourcesAreShown(t *testing.T) {
+	var r recorder
+	r.mustTurn(t, `begin
+		update agent_message_chunk '"content":{"type":"resource","resource":{"uri":"file:///a.pdf","blob":"AA=="}}'
+		update tool_call '"toolCallId":"t","status":"completed","content":[{"type":"content","content":{"type":"resource","resource":{"uri":"file:///a","text":"Inside."}}}]'
+		end`)
+	if r.said != "file:///a.pdf" || r.tools[0].ResultText != "Inside." {
+		t.Errorf("heard %q, and a call gave %q", r.said, r.tools[0].ResultText)
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 const (
 	maxLabel    = 200
+	maxPath     = 4096
 	maxTerminal = 1 << 20 // of a command's streamed output
 )
 
@@ -26,11 +27,14 @@ type toolPatch struct {
 	Status     string
 	RawInput   json.RawMessage
 	RawOutput  json.RawMessage
+	Locations  []location
 	Content    json.RawMessage // a list of toolContent; in a text chunk, one block
 	Meta       struct {
 		TerminalOutputDelta struct{ Data string } `json:"terminal_output_delta"` // from Codex
 	} `json:"_meta"`
 }
+
+type location struct{ Path string }
 
 type toolContent struct {
 	Type                   string
@@ -44,6 +48,7 @@ type toolCall struct {
 	input                         json.RawMessage
 	note                          string // text that came before the call ran, which describes it
 	output, diff                  string
+	locations                     []location
 }
 
 func (t *toolCall) apply(p toolPatch) {
@@ -56,12 +61,17 @@ func (t *toolCall) apply(p toolPatch) {
 	if len(t.output) < maxTerminal {
 		t.output += p.Meta.TerminalOutputDelta.Data
 	}
+	if p.Locations != nil {
+		t.locations = p.Locations
+	}
 	said, diff := readContent(p.Content)
-	t.diff = cmp.Or(diff, t.diff)
 	if t.status == "pending" {
-		t.note = cmp.Or(said, t.note)
+		if len(p.Content) > 0 && string(p.Content) != "null" { // it replaces all that came before
+			t.note, t.diff = said, diff
+		}
 		return
 	}
+	t.diff = cmp.Or(diff, t.diff) // the record of an edit outlasts a result that only says it is done
 	// Claude fences the same output in Markdown as content.
 	var plain string
 	decodeLeniently(p.RawOutput, &plain)
@@ -77,7 +87,7 @@ func readContent(raw json.RawMessage) (said, diff string) {
 		case "content":
 			texts = append(texts, item.Content.String())
 		case "diff":
-			path := text.Line(item.Path, 4096) // a newline in it could pose as part of the diff
+			path := text.Line(item.Path, maxPath) // a newline in it could pose as part of the diff
 			diffs = append(diffs, udiff.Unified(path, path, item.OldText, item.NewText))
 		}
 	}
@@ -106,6 +116,12 @@ func (t *toolCall) action() (command, description string) {
 		return command, description
 	case t.diff == "" && t.input != nil:
 		return t.title + "\n" + string(t.input), description
+	case t.diff == "" && t.kind != "execute":
+		lines := []string{t.title}
+		for _, at := range t.locations {
+			lines = append(lines, text.Line(at.Path, maxPath))
+		}
+		return strings.Join(lines, "\n"), description
 	}
 	return t.title, description
 }

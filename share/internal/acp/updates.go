@@ -50,9 +50,13 @@ func planOf(entries []planEntry) []wire.Todo {
 
 // block is a piece of content.
 type block struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-	URI  string `json:"uri"`
+	Type     string `json:"type"`
+	Text     string `json:"text"`
+	URI      string `json:"uri"`
+	Resource struct {
+		Text string `json:"text"`
+		URI  string `json:"uri"`
+	} `json:"resource"`
 }
 
 func (b block) String() string {
@@ -61,6 +65,8 @@ func (b block) String() string {
 		return b.Text
 	case "resource_link":
 		return b.URI
+	case "resource":
+		return cmp.Or(b.Resource.Text, b.Resource.URI)
 	}
 	return fmt.Sprintf("[%.40s]", b.Type)
 }
