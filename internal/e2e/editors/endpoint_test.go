@@ -28,12 +28,18 @@ type message struct {
 	Params struct {
 		Meta   map[string]int64 `json:"_meta"`
 		Update struct {
-			SessionUpdate string
-			Content       json.RawMessage
+			SessionUpdate          string
+			Content, ConfigOptions json.RawMessage
 		}
 	}
-	Result struct{ SessionID, StopReason string }
-	Error  struct{ Code int }
+	Result struct {
+		SessionID, StopReason string
+		ConfigOptions         []struct{ CurrentValue string }
+	}
+	Error struct {
+		Code int
+		Data struct{ SessionID string }
+	}
 }
 
 // socket is a client with no SDK. Its codes and keys are spelt out, since they are Handler's.

@@ -323,3 +323,17 @@ func TestEmbeddedResourcesAreShown(t *testing.T) {
 		t.Errorf("heard %q, and a call gave %q", r.said, r.tools[0].ResultText)
 	}
 }
+
+func TestOnlyKnownFormsAreShown(t *testing.T) {
+	r := recorder{onAsk: func(answer func(agent.Answer)) { answer(agent.Answer{}) }}
+	r.mustTurn(t, `begin
+		elicit() { echo '{"id":0,"method":"elicitation/create","params":{"mode":"'$1'","requestedSchema":{'"$2"'}}}'; expect "$3"; }
+		elicit url '' -32602
+		elicit form '"properties":{"a":{"type":"_secret"},"b":{"type":"string"}},"required":["a"]' cancel
+		elicit form '"properties":{"a":{"type":"array","items":{"type":"_file"}}}' cancel
+		elicit form '"properties":{"a":{"type":"_secret"},"b":{"type":"string"}}' decline
+		end`)
+	if len(r.asked) != 1 || len(r.asked[0].Fields) != 1 || r.asked[0].Fields[0].ID != "b" {
+		t.Errorf("asked %+v", r.asked)
+	}
+}

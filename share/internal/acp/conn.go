@@ -22,6 +22,8 @@ const (
 
 	codeAuthRequired   = -32000
 	codeMethodNotFound = -32601
+	codeInvalidParams  = -32602
+	codeCancelled      = -32800
 )
 
 var errLineTooLong = fmt.Errorf("it wrote a line of more than %d MiB", maxLine>>20)

@@ -27,6 +27,14 @@ type property struct {
 	Items                    *property
 }
 
+// known reports whether ACP defines the type. Any other must not be shown as if it did.
+func (p property) known() bool {
+	if p.Type == "array" {
+		return p.Items == nil || cmp.Or(p.Items.Type, "string") == "string"
+	}
+	return slices.Contains([]string{"", "string", "number", "integer", "boolean"}, p.Type)
+}
+
 func (p property) options() []wire.FieldOption {
 	options := []wire.FieldOption{}
 	if p.Type == "boolean" {
@@ -59,13 +67,20 @@ func (c *client) handleQuestion(m message) {
 		}
 	}
 	decodeLeniently(m.Params, &req)
+	if cmp.Or(req.Mode, "form") != "form" { // the other mode sends the user to a URL of the agent's choosing
+		c.reply(outgoing{ID: m.ID, Error: &rpcError{Code: codeInvalidParams, Message: "Only the mode form is supported"}})
+		return
+	}
 	promptID, wanted := c.track(m.ID, map[string]string{"action": "cancel"})
-	// The other mode sends the user to a URL of the agent's choosing.
-	if !wanted || cmp.Or(req.Mode, "form") != "form" || len(m.Params) > maxForm {
+	if !wanted || len(m.Params) > maxForm {
 		c.decline(promptID)
 		return
 	}
-	f := readForm(req.RequestedSchema.Properties, req.RequestedSchema.Required)
+	f, ok := readForm(req.RequestedSchema.Properties, req.RequestedSchema.Required)
+	if !ok {
+		c.decline(promptID)
+		return
+	}
 	ask := wire.Ask{Kind: wire.KindQuestion, PromptID: promptID, ToolID: text.Line(req.ToolCallID, maxLabel), Question: req.Message, Fields: f.fields, Choices: []string{}}
 	for _, option := range f.fields[0].Options {
 		ask.Choices = append(ask.Choices, option.Label)
@@ -76,13 +91,20 @@ func (c *client) handleQuestion(m message) {
 	}
 }
 
-func readForm(properties json.RawMessage, required []string) form {
+// readForm leaves out the fields of unknown types, and reports whether the rest can answer the form.
+func readForm(properties json.RawMessage, required []string) (form, bool) {
 	var schemas map[string]property
 	decodeLeniently(properties, &schemas)
 	f := form{types: map[string]string{}}
 	for _, id := range keysInOrder(properties) {
 		p := schemas[id]
 		if parent, ok := strings.CutSuffix(id, customSuffix); ok && len(schemas[parent].options()) > 0 || f.types[id] != "" {
+			continue
+		}
+		if !p.known() {
+			if slices.Contains(required, id) {
+				return f, false
+			}
 			continue
 		}
 		field := wire.Field{ID: id, Title: p.Title, Description: p.Description, Type: wire.FieldText, Required: slices.Contains(required, id), Options: p.options()}
@@ -99,10 +121,10 @@ func readForm(properties json.RawMessage, required []string) form {
 		}
 		f.fields, f.types[id] = append(f.fields, field), cmp.Or(p.Type, "string")
 	}
-	if len(f.fields) == 0 { // it wants only a yes or a no
+	if len(schemas) == 0 { // it wants only a yes or a no
 		f.fields = []wire.Field{{ID: "accept", Type: wire.FieldSingle, Options: []wire.FieldOption{{Value: "yes", Label: "Yes"}}}}
 	}
-	return f
+	return f, len(f.fields) > 0
 }
 
 func keysInOrder(object json.RawMessage) (keys []string) {

@@ -100,6 +100,9 @@ func (a *attachment) answered(m acpx.Received) {
 	if ask.Kind == wire.KindApproval && result.Outcome.Outcome == "selected" {
 		_, err = a.session.Respond(a.caller, wire.RespondParams{TurnParams: turn, PromptID: ask.PromptID, OptionID: result.Outcome.OptionID})
 	} else if ask.Kind == wire.KindQuestion && slices.Contains([]string{"accept", "decline"}, result.Action) {
+		if result.Action == "decline" {
+			result.Content = nil // an editor may send what had been typed
+		}
 		_, err = a.session.Clarify(a.caller, wire.ClarifyParams{TurnParams: turn, PromptID: ask.PromptID, Answers: answersOf(result.Content)})
 	}
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Data.Reason != wire.StaleGeneration {

@@ -1,0 +1,47 @@
+package editors
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
+)
+
+func withForms() object {
+	return object{"protocolVersion": 1, "clientCapabilities": object{"elicitation": object{"form": object{}}}}
+}
+
+// open starts a session with an agent, for a client that takes forms.
+func open(t *testing.T, m *rig.Machine, agent string) (s *socket, id string) {
+	t.Helper()
+	s = dial(m.Script(), strings.Replace(agentPath(m), ".demo/", "."+agent+"/", 1))
+	s.want(0, "initialize", withForms())
+	return s, s.want(0, "session/new", object{"cwd": m.Project}).Result.SessionID
+}
+
+// answer waits for the endpoint's next request, and gives it a result.
+func (s *socket) answer(result object) {
+	s.t.Helper()
+	asked := s.until(func(m message) bool { return m.Method != "" && m.ID != nil })
+	_ = wsjson.Write(s.ctx, s.Conn, object{"jsonrpc": "2.0", "id": asked.ID, "result": result})
+}
+
+// said returns the content of the updates so far, as JSON.
+func (s *socket) said() (all string) {
+	for _, m := range s.heard {
+		all += string(m.Params.Update.Content)
+	}
+	return all
+}
+
+func TestADeclinedFormTellsTheAgentNothing(t *testing.T) {
+	t.Parallel()
+	s, id := open(t, rig.Start(t), "demo")
+	s.send("session/prompt", prompt(id, "ask: text"))
+	s.answer(object{"action": "decline", "content": object{"name": "half typed"}})
+	if s.until(isResponse); !strings.Contains(s.said(), "decline") {
+		t.Errorf("the agent got %s", s.said())
+	}
+}
