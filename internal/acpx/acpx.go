@@ -1,4 +1,4 @@
-// Package acpx is what a desktop's ACP endpoint and the bridge to it agree on.
+// Package acpx is what a desktop's ACP endpoint, the bridge to it and the ACP client agree on.
 // The codes, and the keys under handler.dev, are those of Handler's endpoint.
 package acpx
 

@@ -1,6 +1,7 @@
 package editors
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -43,5 +44,37 @@ func TestADeclinedFormTellsTheAgentNothing(t *testing.T) {
 	s.answer(object{"action": "decline", "content": object{"name": "half typed"}})
 	if s.until(isResponse); !strings.Contains(s.said(), "decline") {
 		t.Errorf("the agent got %s", s.said())
+	}
+}
+
+// raw is a step in which the scripted agent writes a message of the test's.
+func raw(format string, args ...any) string { return "raw: " + fmt.Sprintf(format, args...) + "\n" }
+
+func TestStopReasons(t *testing.T) {
+	t.Parallel()
+	s, id := open(t, rig.Start(t), "demo")
+	call := 2 // the desktop numbers its calls to an agent, and has made two
+	for _, reason := range []string{"refusal", "max_tokens", "max_turn_requests"} {
+		call++
+		steps := raw(`{"id":%d,"result":{"stopReason":%q}}`, call, reason)
+		if got := s.want(0, "session/prompt", prompt(id, steps)).Result.StopReason; got != reason {
+			t.Errorf("%s came as %q", reason, got)
+		}
+	}
+}
+
+func TestACancelledPromptSaysSoHoweverItEnds(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	s, id := open(t, m, "demo")
+	// The approval holds the agent until the cancel, which it then overlooks.
+	s.send("session/prompt", prompt(id, "run: true\n"+raw(`{"id":3,"result":{"stopReason":"end_turn"}}`)))
+	s.until(func(m message) bool { return m.Method == "session/request_permission" })
+	_ = wsjson.Write(s.ctx, s.Conn, object{"jsonrpc": "2.0", "method": "session/cancel", "params": object{"sessionId": id}})
+	if got := s.until(isResponse).Result.StopReason; got != "cancelled" {
+		t.Errorf("the prompt ended with %q", got)
+	}
+	if got := s.want(0, "session/prompt", prompt(id, "say: Next.")).Result.StopReason; got != "end_turn" {
+		t.Errorf("the next one ended with %q", got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/acpx"
 	"github.com/tailgate-dev/tailgate/internal/text"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 	"github.com/tailgate-dev/tailgate/share/internal/agent"
@@ -177,18 +178,17 @@ func (c *client) turnsBegun() int {
 }
 
 func (c *client) verdict(ctx context.Context, stopReason string, err error) error {
+	refusal, refused := errors.AsType[*rpcError](err)
 	switch {
-	case stopReason == "cancelled", ctx.Err() != nil && err != nil:
+	case stopReason == "cancelled", refused && refusal.Code == codeCancelled, ctx.Err() != nil && err != nil:
 		return agent.ErrInterrupted
 	case ctx.Err() != nil && c.stopping.Load():
 		// When its input closes, Gemini kills the running command and ends the turn as if all were well.
 		return agent.ErrInterrupted
 	case err != nil:
 		return c.explain(err)
-	case stopReason == "refusal":
-		return agent.Failf("%s refused to go on. Put the request another way.", c.name)
-	case stopReason == "max_tokens", stopReason == "max_turn_requests":
-		return agent.Failf("%s stopped at its limit for one turn (%s). Ask it to continue.", c.name, stopReason)
+	case acpx.StopWords(stopReason) != "":
+		return agent.Failf("%s %s", c.name, acpx.StopWords(stopReason))
 	}
 	return nil
 }

@@ -337,3 +337,9 @@ func TestOnlyKnownFormsAreShown(t *testing.T) {
 		t.Errorf("asked %+v", r.asked)
 	}
 }
+
+func TestTurnThatTheAgentCancelsHasNotFailed(t *testing.T) {
+	if err := new(recorder).turn(t.Context(), `begin; refuse -32800 'Request cancelled'`); !errors.Is(err, agent.ErrInterrupted) {
+		t.Errorf("ended with %v", err)
+	}
+}

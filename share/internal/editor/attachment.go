@@ -41,6 +41,7 @@ type attachment struct {
 	asks         map[string]wire.Ask // those that the client may answer, by prompt id
 	prompting    json.RawMessage     // the id of the session/prompt that waits for its turn to end
 	admission    string              // of that prompt
+	cancelled    bool                // whether the client has cancelled it
 	promptedAt   int64               // where the log ended when the client last sent one
 }
 

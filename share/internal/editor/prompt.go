@@ -87,7 +87,7 @@ func (a *attachment) stage(blocks []block) (prompt string, images []wire.ImageRe
 // cancel stops the client's own prompt, or with none, the turn that it is watching.
 func (a *attachment) cancel(_ context.Context, req request) (err error) {
 	if a.prompting != nil {
-		_, err = a.session.Cancel(a.caller, a.admission)
+		err = a.cancelPrompt()
 	} else if now, _ := a.session.Resume(a.caller, nil, true); now.Running {
 		_, err = a.session.Interrupt(now.Generation)
 	}
@@ -100,15 +100,28 @@ func (a *attachment) cancel(_ context.Context, req request) (err error) {
 func (a *attachment) cancelRequest(params json.RawMessage) (err error) {
 	var p struct{ RequestID json.RawMessage }
 	if json.Unmarshal(params, &p) == nil && a.prompting != nil && bytes.Equal(p.RequestID, a.prompting) && a.session.VisibleTo(a.caller) {
-		_, err = a.session.Cancel(a.caller, a.admission)
+		err = a.cancelPrompt()
 	}
+	return err
+}
+
+func (a *attachment) cancelPrompt() error {
+	_, err := a.session.Cancel(a.caller, a.admission)
+	a.cancelled = a.cancelled || err == nil
 	return err
 }
 
 // endPrompt answers the client's session/prompt, if it has one.
 func (a *attachment) endPrompt(end wire.Complete) {
-	switch {
+	switch reason := acpx.StopReason(end.FailureReason); {
 	case a.prompting == nil:
+	case a.cancelled: // ACP wants this answer even if the turn ended first
+		if end.Outcome == wire.Failed {
+			a.update(remark(a.seq, end.FailureReason))
+		}
+		a.reply(a.prompting, object{"stopReason": "cancelled"})
+	case reason != "":
+		a.reply(a.prompting, object{"stopReason": reason})
 	case end.Outcome == wire.Failed:
 		a.refuse(a.prompting, acpx.Errorf(acpx.InternalError, "%s", end.FailureReason))
 	case end.Outcome == wire.Completed, end.Outcome == wire.Steered:
@@ -116,5 +129,5 @@ func (a *attachment) endPrompt(end wire.Complete) {
 	default:
 		a.reply(a.prompting, object{"stopReason": "cancelled"})
 	}
-	a.prompting, a.admission = nil, ""
+	a.prompting, a.admission, a.cancelled = nil, "", false
 }
