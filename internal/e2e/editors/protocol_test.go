@@ -2,6 +2,7 @@ package editors
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -77,4 +78,20 @@ func TestACancelledPromptSaysSoHoweverItEnds(t *testing.T) {
 	if got := s.want(0, "session/prompt", prompt(id, "say: Next.")).Result.StopReason; got != "end_turn" {
 		t.Errorf("the next one ended with %q", got)
 	}
+}
+
+func TestOptionsAreTheAgents(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	script, err := filepath.Abs("testdata/picky.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Run("agent", "add", "picky", "--", "sh", script)
+	s, id := open(t, m, "picky")
+	got := s.want(0, "session/set_config_option", object{"sessionId": id, "configId": "mode", "value": "auto"}).Result.ConfigOptions
+	if len(got) != 1 || got[0].CurrentValue != "ask" {
+		t.Errorf("the options are %+v, but the agent stayed in ask", got)
+	}
+	s.until(func(m message) bool { return strings.Contains(string(m.Params.Update.ConfigOptions), "edits") })
 }

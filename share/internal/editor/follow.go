@@ -97,8 +97,7 @@ func (a *attachment) react(e wire.RawEvent) error {
 	case wire.ApprovalSettled, wire.ClarifySettled:
 		a.withdraw(wire.PayloadOf[wire.Settled](e).PromptID)
 	case wire.SessionOffers:
-		a.settings.offers = wire.PayloadOf[wire.Offers](e)
-		a.update(a.settings.commands())
+		a.offer(wire.PayloadOf[wire.Offers](e))
 	case wire.SessionInfo:
 		info := wire.PayloadOf[wire.Info](e)
 		if a.change(info.Mode, info.Model); info.Lazy && a.failed && a.prompting == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"slices"
 
 	"github.com/tailgate-dev/tailgate/internal/acpx"
 	"github.com/tailgate-dev/tailgate/internal/wire"
@@ -48,6 +49,10 @@ func (s settings) options() []object {
 	return options
 }
 
+func (s settings) optionsUpdate() object {
+	return object{"sessionUpdate": "config_option_update", "configOptions": s.options()}
+}
+
 func (s settings) commands() object {
 	commands := []object{}
 	for _, command := range s.offers.Commands {
@@ -64,7 +69,17 @@ func (a *attachment) change(mode, model string) {
 		a.update(object{"sessionUpdate": "current_mode_update", "currentModeId": mode})
 	}
 	if a.settings.mode != before.mode || a.settings.model != before.model {
-		a.update(object{"sessionUpdate": "config_option_update", "configOptions": a.settings.options()})
+		a.update(a.settings.optionsUpdate())
+	}
+}
+
+// offer tells the client what the agent now offers.
+func (a *attachment) offer(offers wire.Offers) {
+	before := a.settings.offers
+	a.settings.offers = offers
+	a.update(a.settings.commands())
+	if !slices.Equal(offers.Modes, before.Modes) || !slices.Equal(offers.Models, before.Models) {
+		a.update(a.settings.optionsUpdate())
 	}
 }
 
@@ -77,14 +92,15 @@ func (a *attachment) setMode(_ context.Context, req request) error {
 }
 
 func (a *attachment) setOption(_ context.Context, req request) error {
-	after := a.settings
-	setting, known := map[string]*string{agent.Mode: &after.mode, agent.Model: &after.model}[req.ConfigID]
-	if !known {
+	if req.ConfigID != agent.Mode && req.ConfigID != agent.Model {
 		return acpx.Errorf(acpx.InvalidParams, "configId must be mode or model.")
 	}
-	err := a.set(req.ConfigID, req.Value)
-	if *setting = req.Value; err == nil {
-		a.reply(req.id, object{"configOptions": after.options()})
+	if err := a.set(req.ConfigID, req.Value); err != nil {
+		return err
+	}
+	after, err := a.session.Resume(a.caller, nil, true) // the agent may have changed more, or chosen otherwise
+	if err == nil {
+		a.reply(req.id, object{"configOptions": settingsOf(after).options()})
 	}
 	return err
 }
