@@ -95,3 +95,19 @@ func TestOptionsAreTheAgents(t *testing.T) {
 	}
 	s.until(func(m message) bool { return strings.Contains(string(m.Params.Update.ConfigOptions), "edits") })
 }
+
+func TestLinksAndBinaryResources(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	s, id := open(t, m, "demo")
+	s.want(0, "session/prompt", object{"sessionId": id, "prompt": []object{
+		{"type": "text", "text": "Compare"},
+		{"type": "resource_link", "name": "a", "uri": "file:///a"},
+		{"type": "resource_link", "name": "b", "uri": "file:///b"},
+		{"type": "resource", "resource": object{"uri": "file:///c.pdf", "blob": []byte("%PDF")}},
+		{"type": "resource", "resource": object{"uri": "file:///d.png", "mimeType": "image/png", "blob": []byte("\x89PNG\r\n\x1a\n....")}},
+	}})
+	if got := strings.Join(m.Prompts(), "|"); got != "Compare file:///a file:///b file:///c.pdf" || !strings.Contains(s.said(), "image") {
+		t.Errorf("the agent got %q, and said %s", got, s.said())
+	}
+}

@@ -7,18 +7,25 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tailgate-dev/tailgate/internal/acpx"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
+
+// imageTypes are those that a session takes.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 // block is a piece of a prompt.
 type block struct {
 	Type, Text, URI string
 	Data            []byte
 	Resource        struct {
-		URI  string
-		Text *string
+		URI      string
+		Text     *string
+		MimeType string
+		Blob     []byte
 	}
 }
 
@@ -59,26 +66,36 @@ func (a *attachment) prompt(_ context.Context, req request) error {
 // stage turns blocks into the text and images that a session takes.
 func (a *attachment) stage(blocks []block) (prompt string, images []wire.ImageRef, err error) {
 	var said, quoted strings.Builder
+	link := func(uri string) {
+		if last, _ := utf8.DecodeLastRuneInString(said.String()); said.Len() > 0 && !unicode.IsSpace(last) {
+			said.WriteString(" ")
+		}
+		said.WriteString(uri)
+	}
 	for _, b := range blocks {
-		switch {
-		case b.Type == "text":
+		if b.Type == "resource" && b.Resource.Text == nil && slices.Contains(imageTypes, b.Resource.MimeType) {
+			b.Type, b.Data = "image", b.Resource.Blob
+		}
+		switch b.Type {
+		case "text":
 			if said.Len() > 0 && !strings.ContainsAny(b.Text[:min(len(b.Text), 1)], " \n,.") {
 				said.WriteString("\n")
 			}
 			said.WriteString(b.Text)
-		case b.Type == "resource_link":
-			said.WriteString(b.URI)
-		case b.Type == "resource" && b.Resource.Text != nil:
-			said.WriteString(b.Resource.URI)
-			quoted.WriteString("\n\n" + b.Resource.URI + ":\n" + fenced("", *b.Resource.Text))
-		case b.Type == "image":
+		case "resource_link":
+			link(b.URI)
+		case "resource":
+			if link(b.Resource.URI); b.Resource.Text != nil { // a session has no place for other bytes
+				quoted.WriteString("\n\n" + b.Resource.URI + ":\n" + fenced("", *b.Resource.Text))
+			}
+		case "image":
 			image, err := a.session.Attach(a.caller, wire.AttachParams{SessionParams: a.params(), Content: b.Data})
 			if err != nil {
 				return "", nil, err
 			}
 			images = append(images, wire.ImageRef{Path: image.Path, Mime: image.Mime})
 		default:
-			return "", nil, acpx.Errorf(acpx.InvalidParams, "A prompt may hold text, images, links and text files, but not this %.40q block.", b.Type)
+			return "", nil, acpx.Errorf(acpx.InvalidParams, "A prompt may hold text, images, links and files, but not this %.40q block.", b.Type)
 		}
 	}
 	return said.String() + quoted.String(), images, nil
