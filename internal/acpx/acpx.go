@@ -40,6 +40,7 @@ const (
 	InternalError  = -32603
 	CwdOutside     = -32001
 	NoMCPServers   = -32002
+	NoSession      = -32002 // ACP's own meaning of the code, told apart by its Data
 	NotPermitted   = -32003
 	OneSession     = -32010
 	TurnInProgress = -32011
@@ -79,11 +80,12 @@ func NullID() json.RawMessage { return json.RawMessage("null") }
 type Error struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
+	Data    any    `json:"data,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns a refusal.
 func Errorf(code int, format string, args ...any) *Error {
-	return &Error{code, fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

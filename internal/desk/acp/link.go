@@ -95,7 +95,7 @@ func (l *link) read(ctx context.Context) error {
 		if string(m.ID) != ownID {
 			l.deliver(m, frame)
 		} else if m.Error != nil {
-			return websocket.CloseError{Reason: m.Error.Message}
+			return m.Error
 		}
 	}
 }
@@ -135,11 +135,15 @@ func (l *link) end(cause error) {
 	if closed, ok := errors.AsType[websocket.CloseError](cause); ok && closed.Reason != "" {
 		why = closed.Reason
 	}
+	refusal, refused := errors.AsType[*acpx.Error](cause)
+	if !refused {
+		refusal = acpx.Errorf(acpx.InternalError, "%s", why)
+	}
 	for id := range asked {
 		l.b.tell(acpx.Message{Method: acpx.CancelRequest, Params: map[string]any{"requestId": json.RawMessage(id)}})
 	}
 	for id := range pending {
-		l.b.tell(acpx.Message{ID: json.RawMessage(id), Error: acpx.Errorf(acpx.InternalError, "%s", why)})
+		l.b.tell(acpx.Message{ID: json.RawMessage(id), Error: refusal})
 		l.b.unanswered.Done()
 	}
 }

@@ -172,7 +172,7 @@ func TestRefusalsLeaveTheSocketUsable(t *testing.T) {
 	s.want(-32001, "session/new", object{"cwd": m.Project, "additionalDirectories": []string{"/"}})
 	s.want(-32002, "session/new", object{"cwd": m.Project, "mcpServers": []object{{"name": "x", "command": "sh"}}})
 	s.want(-32602, "session/new", object{"cwd": 7})
-	s.want(-32602, "session/prompt", prompt("none", "hi"))
+	s.want(-32002, "session/prompt", prompt("none", "hi"))
 	s.want(-32601, "fs/read_text_file", nil)
 	for frame, code := range map[string]int{"{": -32700, "[]": -32600, `{"id":1,"method":7}`: -32600} {
 		if _ = s.Write(s.ctx, websocket.MessageText, []byte(frame)); s.until(isResponse).Error.Code != code {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/websocket/wsjson"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
@@ -110,4 +111,33 @@ func TestLinksAndBinaryResources(t *testing.T) {
 	if got := strings.Join(m.Prompts(), "|"); got != "Compare file:///a file:///b file:///c.pdf" || !strings.Contains(s.said(), "image") {
 		t.Errorf("the agent got %q, and said %s", got, s.said())
 	}
+}
+
+func TestErrorsHaveACPsCodes(t *testing.T) {
+	t.Parallel()
+	m := rig.Start(t)
+	s := dial(m.Script(), agentPath(m))
+	for _, method := range []string{"session/load", "session/resume", "session/prompt", "session/set_mode"} {
+		if got := s.want(-32002, method, object{"sessionId": "gone"}).Error.Data.SessionID; got != "gone" {
+			t.Errorf("the refusal of %s names %q", method, got)
+		}
+	}
+	s.want(-32602, "session/list", object{"cursor": "2"})
+	s.want(-32602, "session/new", object{"cwd": m.Project, "systemPrompt": object{"mode": "append"}})
+
+	m.AddScriptedAgent("plain", "plain")
+	s, id := open(t, m, "plain")
+	s.want(-32602, "session/set_mode", object{"sessionId": id, "modeId": "auto"})
+
+	// The bridge passes on why it could not open a thread again.
+	e := startEditor(t, m, "--agent", "demo")
+	thread := e.open(m.Project)
+	phone, now := m.Script().Dial(m.HostID).Resume(string(thread))
+	phone.Must("session.mutate", rig.Params{
+		"session_id": thread, "request_id": "1", "operation": "delete", "expected_revision": now.Revision, "expected_generation": now.Generation,
+	}, nil)
+	testkit.Eventually(t, "a prompt in a deleted session to get -32002", func() bool {
+		_, err := e.send(thread, "say: Anyone?")
+		return err != nil && strings.Contains(err.Error(), "-32002")
+	})
 }

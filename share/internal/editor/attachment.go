@@ -126,14 +126,15 @@ var methods = map[string]method{
 type request struct {
 	id json.RawMessage
 
-	ClientCapabilities    struct{ Elicitation struct{ Form *struct{} } }
-	SessionID, Cwd        string
-	AdditionalDirectories []string
-	MCPServers            []json.RawMessage
-	Prompt                []block
-	ModeID, ConfigID      string
-	Value                 string
-	Meta                  acpx.Meta `json:"_meta"`
+	ClientCapabilities     struct{ Elicitation struct{ Form *struct{} } }
+	SessionID, Cwd, Cursor string
+	SystemPrompt           *struct{}
+	AdditionalDirectories  []string
+	MCPServers             []json.RawMessage
+	Prompt                 []block
+	ModeID, ConfigID       string
+	Value                  string
+	Meta                   acpx.Meta `json:"_meta"`
 }
 
 func (a *attachment) call(ctx context.Context, m acpx.Received) error {
@@ -154,7 +155,7 @@ func (a *attachment) call(ctx context.Context, m acpx.Received) error {
 	case m.Params != nil && json.Unmarshal(m.Params, &req) != nil:
 		return acpx.Errorf(acpx.InvalidParams, "The params of %s do not fit version 1 of ACP.", m.Method)
 	case method.ofSession && a.session == nil:
-		return acpx.Errorf(acpx.InvalidParams, "Open a session first, with session/new or session/load.")
+		return errNoSession(req.SessionID, "Open a session first, with session/new or session/load.")
 	case method.ofSession && req.SessionID != a.session.ID():
 		return errOneSession()
 	case a.session != nil && !a.session.VisibleTo(a.caller):
@@ -168,6 +169,10 @@ func errOneSession() error {
 	return acpx.Errorf(acpx.OneSession, "An attachment has one session. Open another WebSocket for another.")
 }
 
+func errNoSession(id, message string) error {
+	return &acpx.Error{Code: acpx.NoSession, Message: message, Data: object{"sessionId": id}}
+}
+
 func (a *attachment) reply(id json.RawMessage, result any) {
 	a.out.add(acpx.Message{ID: id, Result: result})
 }
@@ -177,7 +182,7 @@ func (a *attachment) refuse(id json.RawMessage, err error) {
 	if core, isWire := errors.AsType[*wire.Error](err); isWire {
 		code := map[wire.Reason]int{
 			wire.PermissionDenied: acpx.NotPermitted, wire.SessionBusy: acpx.TurnInProgress, wire.QueueFull: acpx.TurnInProgress,
-			wire.InvalidParams: acpx.InvalidParams, wire.NotFound: acpx.InvalidParams, wire.UnsupportedControl: acpx.InvalidRequest,
+			wire.InvalidParams: acpx.InvalidParams, wire.NotFound: acpx.InvalidParams, wire.UnsupportedControl: acpx.InvalidParams,
 		}[core.Data.Reason]
 		refusal = acpx.Errorf(cmp.Or(code, acpx.InternalError), "%s", core.Data.Detail)
 	} else if !ok {

@@ -54,10 +54,19 @@ func (a *attachment) list(_ context.Context, req request) error {
 		Title     string    `json:"title,omitempty"`
 		UpdatedAt time.Time `json:"updatedAt"`
 	}
+	if req.Cursor != "" {
+		return acpx.Errorf(acpx.InvalidParams, "The list has one page. Send no cursor.")
+	}
 	rows := []row{}
 	project, _ := a.projectOf(req)
+	matches := func(s *session.Session) bool {
+		if project != "" {
+			return s.Info().Project == project
+		}
+		return req.Meta.Project == "" && (req.Cwd == "" || req.Cwd == s.Info().Cwd) // an agent at the desk may be in no project
+	}
 	for _, s := range a.Sessions.All() {
-		if card, _ := s.Listing(); a.offers(s) && (req.Cwd == "" && req.Meta.Project == "" || card.Project == project) {
+		if card, _ := s.Listing(); a.offers(s) && matches(s) {
 			rows = append(rows, row{s.ID(), s.Info().Cwd, card.Title, card.LastActiveAt})
 		}
 	}
@@ -96,6 +105,8 @@ func (req request) checkNothingWider() error {
 		return acpx.Errorf(acpx.NoMCPServers, "A client may not bring MCP servers. Turn them off in the editor, and name them in the desktop's config.toml.")
 	case len(req.AdditionalDirectories) > 0:
 		return errOutside(req.AdditionalDirectories[0])
+	case req.SystemPrompt != nil:
+		return acpx.Errorf(acpx.InvalidParams, "A client may not set the system prompt. Send those words as a prompt.")
 	}
 	return nil
 }
@@ -167,9 +178,8 @@ func (a *attachment) find(req request) (wire.Snapshot, error) {
 	switch {
 	case a.only != "" && req.SessionID != a.only, a.session != nil && s != a.session:
 		err = errOneSession()
-	case err != nil:
-	case !a.offers(s):
-		err = acpx.Errorf(acpx.InvalidParams, "That is no session of %s.", a.agent)
+	case err != nil, !a.offers(s):
+		err = errNoSession(req.SessionID, "That is no session of "+a.agent+". It may have been deleted or unshared.")
 	case req.Meta.Project != "" && !strings.EqualFold(strings.TrimSpace(req.Meta.Project), s.Info().Project):
 		err = errOutside(req.Meta.Project)
 	case req.Meta.Project == "" && req.Cwd != "" && !inside(req.Cwd, s.Info().Cwd):
