@@ -28,7 +28,11 @@ func open(t *testing.T, m *rig.Machine, agent string) (s *socket, id string) {
 func (s *socket) answer(result object) {
 	s.t.Helper()
 	asked := s.until(func(m message) bool { return m.Method != "" && m.ID != nil })
-	_ = wsjson.Write(s.ctx, s.Conn, object{"jsonrpc": "2.0", "id": asked.ID, "result": result})
+	s.reply(asked.ID, result)
+}
+
+func (s *socket) reply(id any, result object) {
+	_ = wsjson.Write(s.ctx, s.Conn, object{"jsonrpc": "2.0", "id": id, "result": result})
 }
 
 // said returns the content of the updates so far, as JSON.
