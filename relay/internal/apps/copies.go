@@ -15,8 +15,9 @@ import (
 const (
 	maxCopyBytes = 256 << 20
 	maxHostBytes = 1 << 30
-	// A file counts for at least a block, which bounds their number too.
+	// A file or a folder counts for at least a block, which bounds their number too.
 	minFileBytes = 4 << 10
+	maxNameBytes = 4 << 10
 
 	partial = ".partial"
 )
@@ -78,6 +79,7 @@ func unpack(dir string, archive *tar.Reader, room int64) (size int64, err error)
 		return 0, err
 	}
 	defer root.Close()
+	charged := map[string]bool{".": true, "/": true}
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -86,6 +88,15 @@ func unpack(dir string, archive *tar.Reader, room int64) (size int64, err error)
 		if err != nil {
 			return 0, err
 		}
+		if len(header.Name) > maxNameBytes {
+			return 0, fmt.Errorf("the name %.200q is too long", header.Name)
+		}
+		name := path.Clean(header.Name)
+		charged[name] = true
+		for folder := path.Dir(name); !charged[folder]; folder = path.Dir(folder) { // one that the archive leaves out is made too
+			charged[folder] = true
+			size += minFileBytes
+		}
 		cost := max(header.Size, minFileBytes)
 		if cost > room-size {
 			return 0, errors.New("it is larger than the relay keeps")
@@ -93,7 +104,7 @@ func unpack(dir string, archive *tar.Reader, room int64) (size int64, err error)
 		if size += cost; header.Typeflag != tar.TypeReg {
 			continue
 		}
-		if err := writeFile(root, header.Name, archive); err != nil {
+		if err := writeFile(root, name, archive); err != nil {
 			return 0, fmt.Errorf("unpacking %.200q: %w", header.Name, err)
 		}
 	}

@@ -62,7 +62,7 @@ func (g *gate) admit(h *tar.Header) (string, error) {
 		fault = "is nothing that a backup holds"
 	case g.entries > maxEntries:
 		fault = fmt.Sprintf("is past the limit of %d files", maxEntries)
-	case h.Size > g.room:
+	case h.Size < 0 || h.Size > g.room: // tar lets a folder or a link have a negative size
 		fault = "is larger than the backup can hold"
 	case h.Typeflag == tar.TypeDir:
 		g.folders[name] = true
