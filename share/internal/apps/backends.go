@@ -87,8 +87,9 @@ func parseServer(typed string) (string, error) {
 	if net.ParseIP(host).IsUnspecified() { // what a server prints when it listens on every address
 		host = "localhost"
 	}
-	origin := u.Scheme + "://" + net.JoinHostPort(host, strconv.FormatUint(port, 10))
-	return strings.TrimSuffix(origin, ":"+defaultPorts[u.Scheme]), nil
+	// The zone of an IPv6 address needs escaping, or the relay would refuse the desktop's whole list.
+	origin := url.URL{Scheme: u.Scheme, Host: net.JoinHostPort(host, strconv.FormatUint(port, 10))}
+	return strings.TrimSuffix(origin.String(), ":"+defaultPorts[u.Scheme]), nil
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}

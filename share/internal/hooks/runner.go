@@ -135,15 +135,16 @@ func readAnswer(stdout []byte) (verdict, error) {
 	if stdout = bytes.TrimSpace(bytes.TrimPrefix(stdout, []byte("\uFEFF"))); !bytes.HasPrefix(stdout, []byte("{")) {
 		return verdict{}, nil
 	}
-	var answer map[string]any // so that a field of the wrong type does not undo a block
+	var answer map[string]json.RawMessage // so that a field of the wrong type does not undo a block
 	if err := json.Unmarshal(stdout, &answer); err != nil {
 		return verdict{}, fmt.Errorf("its answer is not JSON: %w", err)
 	}
 	field := func(key string) string {
-		if answer[key] == nil {
+		var value any
+		if json.Unmarshal(answer[key], &value) != nil || value == nil {
 			return ""
 		}
-		return strings.TrimSpace(fmt.Sprint(answer[key]))
+		return strings.TrimSpace(fmt.Sprint(value))
 	}
 	return verdict{blocked: strings.EqualFold(field("decision"), "block"), reason: field("reason"), context: field("additionalContext")}, nil
 }

@@ -82,12 +82,12 @@ func parseChanges(records []string) (files []wire.ChangedFile) {
 	for len(records) > 0 && strings.HasPrefix(records[0], ":") {
 		modes := next()
 		f := wire.ChangedFile{Path: next(), Status: wire.FileModified}
-		switch modes[strings.LastIndexByte(modes, ' ')+1] {
-		case 'A':
+		switch status := modes[strings.LastIndexByte(modes, ' ')+1:]; {
+		case status == "A":
 			f.Status = wire.FileAdded
-		case 'D':
+		case status == "D":
 			f.Status = wire.FileDeleted
-		case 'R':
+		case strings.HasPrefix(status, "R"): // and how alike the two are
 			f.Status, f.OldPath, f.Path = wire.FileRenamed, f.Path, next()
 		}
 		at[f.Path], files = len(files), append(files, f)
