@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -63,13 +64,31 @@ func (w *world) setClock(m *rig.Machine, shift time.Duration) {
 	}
 }
 
+// strandPrompt takes the tunnel down, and waits until the relay holds a prompt that it has never sent.
+func (w *world) strandPrompt() {
+	w.tunnel.down.Store(true)
+	testkit.Eventually(w.t, "the desktop to be cut off", func() bool {
+		w.tunnel.sever(cut) // again, for one that was just being made
+		return !slices.ContainsFunc(w.relay.Hosts(), func(h api.Enrolment) bool { return h.Online })
+	})
+	testkit.Eventually(w.t, "a prompt to be held", func() bool {
+		var list struct{ Held []api.Held }
+		w.phone.Must("GET /v1/held", nil, &list)
+		return slices.ContainsFunc(list.Held, func(h api.Held) bool { return h.App == "" && h.State == api.StateHeld })
+	})
+}
+
 // jumpClock sets a clock wrong, and then right again.
 func jumpClock(w *world, round int) {
 	m := []*rig.Machine{w.relay, w.desktop}[round%2]
 	shift := []time.Duration{2 * time.Hour, -2 * time.Hour, 3 * day, -3 * day, -400 * day}[round/2%5]
 	w.mayLapse = w.mayLapse || m == w.relay && shift.Abs() > day
 	brief := w.relay.Script("--ttl", "1h")
+	if m == w.relay && shift > day {
+		w.strandPrompt()
+	}
 	w.setClock(m, shift)
+	w.tunnel.down.Store(false)
 	w.awaitTraffic()
 	if m == w.relay && shift > time.Hour {
 		brief.Refused(api.TokenExpired, "GET /v1/me", nil)

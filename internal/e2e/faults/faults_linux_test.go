@@ -3,12 +3,9 @@ package faults
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
 	"github.com/tailgate-dev/tailgate/internal/testkit"
@@ -17,15 +14,13 @@ import (
 
 var full = flag.Bool("full", false, "run every fault, for all its rounds")
 
-// settleLimit is past the two minutes for which the relay keeps a silent client's idle connection.
-const settleLimit = 150 * time.Second
-
 // A fault is done to a world of its own, over and over, each time once traffic flows again.
 type fault struct {
-	name    string
-	rounds  int
-	prepare func(*testing.T, *rig.Machine)
-	strike  func(w *world, round int)
+	name       string
+	rounds     int
+	oneProcess bool                           // `up` alone, with no relay apart
+	prepare    func(*testing.T, *rig.Machine) // if set, is given each machine before anything runs there
+	strike     func(w *world, round int)
 }
 
 // The first three make the 200 kills. Two of them each spare a process, in which a leak would add up.
@@ -33,12 +28,15 @@ var faults = []fault{
 	{name: "kill -9 of the relay", rounds: 70, strike: func(w *world, _ int) { w.kill(w.relay) }},
 	{name: "kill -9 of the desktop", rounds: 70, strike: func(w *world, _ int) { w.kill(w.desktop) }},
 	{name: "kill -9 of either or both", rounds: 60, strike: killAny},
+	{name: "kill -9 of `up` alone", rounds: 40, oneProcess: true, strike: killUp},
 	{name: "Cut links", rounds: 60, strike: cutLinks},
 	{name: "Half-open tunnel", rounds: 9, strike: func(w *world, round int) {
 		w.tunnel.sever([]breakage{relayUntold, callerUntold, bothUntold}[round%3])
 	}},
 	{name: "Half-open phone", rounds: 20, strike: func(w *world, _ int) { w.severPhone(relayUntold) }},
 	{name: "Full disk", rounds: 20, strike: fillDisk},
+	{name: "Start on a full disk", rounds: 8, strike: restartOnFullDisk},
+	{name: "Start of `up` alone on a full disk", rounds: 4, oneProcess: true, strike: func(w *world, round int) { restartOnFullDisk(w, 2*round) }},
 	{name: "Clock jump", rounds: 10, prepare: withMovableClock, strike: jumpClock},
 }
 
@@ -64,6 +62,13 @@ func killAny(w *world, round int) {
 	w.kill(victims...)
 }
 
+func killUp(w *world, round int) {
+	if round%5 == 4 {
+		w.refuseWrites(w.desktop)
+	}
+	w.kill(w.desktop)
+}
+
 func cutLinks(w *world, round int) {
 	if round%3 != 0 {
 		w.severPhone(cut)
@@ -73,57 +78,31 @@ func cutLinks(w *world, round int) {
 	}
 }
 
-func fillDisk(w *world, round int) {
-	m := []*rig.Machine{w.relay, w.desktop}[round%2]
-	w.refuseWrites(m)
-	w.limitFiles(m, unix.RLIM_INFINITY)
-}
-
-// refuseWrites has the kernel refuse a process's writes to files, as a full disk
-// does. Half of the time it first lets some through, which tears a transaction.
-func (w *world) refuseWrites(m *rig.Machine) {
-	const largestLog = 4 << 20 // of SQLite, between checkpoints
-	printed := len(m.Output())
-	if rand.N(2) == 0 {
-		w.limitFiles(m, rand.Uint64N(largestLog))
-		time.Sleep(gently)
-	}
-	w.limitFiles(m, 0)
-	testkit.Eventually(w.t, "a write to fail", func() bool { return strings.Contains(m.Output()[printed:], "disk I/O error") })
-	time.Sleep(gently)
-}
-
-func (w *world) limitFiles(m *rig.Machine, size uint64) {
-	if err := unix.Prlimit(m.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil); err != nil {
-		w.t.Fatal(err)
-	}
-}
-
 func TestFaults(t *testing.T) {
 	testkit.Slow(t)
+	t.Parallel()
 	if !*full {
-		t.Parallel()
 		sampler.run(t)
 		return
 	}
 	outcomes := make([]outcome, len(faults))
-	t.Cleanup(func() { printTables(outcomes) })
+	var running sync.WaitGroup // all at once, whatever -parallel says, since each spends minutes at rest
 	for i, f := range faults {
-		t.Run(f.name, func(t *testing.T) {
-			t.Parallel()
-			outcomes[i] = f.run(t)
-		})
+		running.Go(func() { t.Run(f.name, func(t *testing.T) { outcomes[i] = f.run(t) }) })
 	}
+	running.Wait()
+	printTables(outcomes)
 }
 
 // outcome is what a fault adds to the tables.
 type outcome struct{ traffic, usage string }
 
 func (f fault) run(t *testing.T) (o outcome) {
-	w := newWorld(t, f.prepare)
+	w := newWorld(t, f)
 	machines := []*rig.Machine{w.relay, w.desktop}
 	w.underTraffic(w.awaitTraffic)
-	baselines := []usage{measure(w.relay), measure(w.desktop)}
+	w.rest()
+	baselines := []usage{baseline(w.relay), baseline(w.desktop)}
 
 	w.underTraffic(func() {
 		for round := range f.rounds {
@@ -138,12 +117,13 @@ func (f fault) run(t *testing.T) (o outcome) {
 	}
 	o.traffic = w.trafficRow(f, len(complaints))
 	w.phone.HTTP.CloseIdleConnections()
+	w.rest()
 	for i, name := range []string{"Relay", "Desktop"} {
 		was := baselines[i]
-		now, ok := settle(machines[i], was, settleLimit)
+		now, ok := settle(machines[i], was, restTime)
 		if !ok {
 			_, stacks := machines[i].Desk().Fetch("GET "+api.ProfilesPath+"goroutine?debug=1", nil)
-			t.Errorf("%s: it holds %+v, and held %+v before\n%s", name, now, was, stacks)
+			t.Errorf("%s: it holds %+v, and held %+v before\n%q\n%s", name, now, was, openFiles(machines[i]), stacks)
 		}
 		if w.kills[machines[i]] == 0 {
 			o.usage += fmt.Sprintf("| %s | %s | %.0f, %.0f | %.0f, %.0f | %.1f, %.1f | %.0f, %.0f |\n", f.name, name,

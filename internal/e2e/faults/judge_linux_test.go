@@ -3,16 +3,16 @@ package faults
 import (
 	"fmt"
 	"slices"
-	"time"
-
-	"github.com/tailgate-dev/tailgate/internal/api"
-	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
 // judge holds what each sender was told against what arrived at the far end.
 func (w *world) judge() (complaints []string) {
+	late := 0
 	for _, s := range w.senders {
-		complaints = append(complaints, w.judgeSender(s)...)
+		complaints, late = append(complaints, w.judgeSender(s)...), late+s.count(lapsed)
+	}
+	if w.mayLapse && late == 0 {
+		complaints = append(complaints, "nothing lapsed, though a prompt was held past its time limit")
 	}
 	return complaints
 }
@@ -54,32 +54,4 @@ func (s *sender) count(f fate) (n int) {
 		}
 	}
 	return n
-}
-
-// usage is what a process holds.
-type usage struct{ goroutines, descriptors, heapMiB, residentMiB float64 }
-
-// slack is for what is pooled: idle connections and streams, and SQLite's readers with their caches.
-var slack = usage{goroutines: 6, descriptors: 6, heapMiB: 2, residentMiB: 24}
-
-func measure(m *rig.Machine) usage {
-	for range 2 { // it takes two collections to empty a sync.Pool
-		m.Desk().Fetch("GET "+api.ProfilesPath+"heap?gc=1", nil)
-	}
-	got := m.Metrics()
-	return usage{got["go_goroutines"], got["process_open_fds"], got["go_memstats_heap_alloc_bytes"] / (1 << 20), got["process_resident_memory_bytes"] / (1 << 20)}
-}
-
-func (u usage) within(baseline usage) bool {
-	return u.goroutines <= baseline.goroutines+slack.goroutines && u.descriptors <= baseline.descriptors+slack.descriptors &&
-		u.heapMiB <= baseline.heapMiB+slack.heapMiB && u.residentMiB <= baseline.residentMiB+slack.residentMiB
-}
-
-// settle waits for a process to return to its baseline, and reports whether it did in time.
-func settle(m *rig.Machine, baseline usage, limit time.Duration) (usage, bool) {
-	for deadline := time.Now().Add(limit); ; time.Sleep(time.Second) {
-		if now := measure(m); now.within(baseline) || time.Now().After(deadline) {
-			return now, now.within(baseline)
-		}
-	}
 }

@@ -11,6 +11,8 @@ import (
 type link struct {
 	net.Listener
 
+	down atomic.Bool // new connections are closed at once
+
 	mu   sync.Mutex
 	live map[*crossing]bool
 }
@@ -48,7 +50,9 @@ func (l *link) leadTo(address string) {
 			if err != nil {
 				return
 			}
-			if far, err := net.Dial("tcp", address); err == nil {
+			if l.down.Load() {
+				_ = near.Close()
+			} else if far, err := net.Dial("tcp", address); err == nil {
 				go l.carry(&crossing{near: near, far: far})
 			} else {
 				_ = near.Close()

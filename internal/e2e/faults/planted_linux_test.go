@@ -14,18 +14,22 @@ import (
 func TestPlantedHarmIsCaught(t *testing.T) {
 	testkit.Slow(t)
 	t.Parallel()
-	w := newWorld(t, nil)
+	w := newWorld(t, fault{})
 	w.underTraffic(w.awaitTraffic)
 	if complaints := w.judge(); len(complaints) > 0 {
 		t.Fatalf("before any harm: %q", complaints)
 	}
 
-	baseline := measure(w.relay)
-	for range 10 {
+	w.rest()
+	was, sockets := baseline(w.relay), 10
+	if *full {
+		sockets = 3
+	}
+	for range sockets {
 		w.phone.Dial(w.desktop.HostID)
 	}
-	if now, ok := settle(w.relay, baseline, 0); ok {
-		t.Errorf("ten sockets that were left open pass: %+v after %+v", now, baseline)
+	if now, ok := settle(w.relay, was, 0); ok {
+		t.Errorf("%d sockets that were left open pass: %+v after %+v", sockets, now, was)
 	}
 
 	w.app.Must("POST /api/write", "queued call 0", nil) // a repeat without its key

@@ -65,25 +65,30 @@ func (w *world) received(name string) func() []string {
 func (w *world) directPrompts() *sender {
 	const name = "direct prompt"
 	s := w.newSession()
-	var socket *rig.Wire
 	send := func(r *request) (err error) {
-		if socket == nil {
-			if socket, err = w.phone.TryDial(api.HostOf(s.id)); err != nil {
+		if w.socket == nil {
+			if w.socket, err = w.phone.TryDial(api.HostOf(s.id)); err != nil {
 				return err
 			}
-			_ = socket.Call("session.resume", rig.Params{"session_id": s.id, "omit_messages": true}, nil) // the next call fails too
+			_ = w.socket.Call("session.resume", rig.Params{"session_id": s.id, "omit_messages": true}, nil) // the next call fails too
 		}
 		var receipt wire.Admission
-		if err = socket.Call("prompt.submit", s.prompt(r), &receipt); err == nil {
+		if err = w.socket.Call("prompt.submit", s.prompt(r), &receipt); err == nil {
 			r.fate, r.admission = waiting, receipt.AdmissionID
 		}
-		if socket.Seen = nil; err != nil && reasonOf(err) == "" {
-			_ = socket.Conn.CloseNow()
-			socket = nil
+		if w.socket.Seen = nil; err != nil && reasonOf(err) == "" {
+			w.hangUp()
 		}
 		return err
 	}
 	return &sender{name: name, pause: briskly, send: send, ask: s.askDesktop, effects: w.received(name)}
+}
+
+func (w *world) hangUp() {
+	if w.socket != nil {
+		_ = w.socket.Conn.CloseNow()
+		w.socket = nil
+	}
 }
 
 // heldFates are those of the states that end a held request without its delivery.

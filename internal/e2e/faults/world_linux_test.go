@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -17,12 +18,14 @@ import (
 )
 
 // world is a relay and a desktop, each a process, and a phone. All that goes between them crosses a link.
+// Under `up` alone, the relay and the desktop are one machine, and the tunnel is unused.
 type world struct {
 	t              *testing.T
 	relay, desktop *rig.Machine
 	tunnel         *link
 	phoneLinks     map[string]*link // by the relay's port
 	phone, app     rig.Client
+	socket         *rig.Wire // of the direct prompts
 	senders        []*sender
 
 	kills map[*rig.Machine]int
@@ -30,20 +33,25 @@ type world struct {
 	mayLapse bool
 }
 
-// newWorld calls prepare, unless it is nil, for each machine before anything runs there.
-func newWorld(t *testing.T, prepare func(*testing.T, *rig.Machine)) *world {
+func newWorld(t *testing.T, f fault) *world {
 	w := &world{t: t, tunnel: newLink(t), phoneLinks: map[string]*link{}, kills: map[*rig.Machine]int{}}
-	w.relay, w.desktop = rig.New(t), rig.New(t, "PATH="+testkit.DenoDir(t)+":/usr/bin:/bin")
-	if prepare != nil {
-		prepare(t, w.relay)
-		prepare(t, w.desktop)
+	if !f.oneProcess {
+		w.relay = rig.New(t) // first, so that it is stopped last
 	}
-	w.start(w.relay)
-	w.tunnel.leadTo(strings.TrimPrefix(w.relay.URL, "http://"))
+	w.desktop = rig.New(t, "PATH="+testkit.DenoDir(t)+":/usr/bin:/bin")
+	w.relay = cmp.Or(w.relay, w.desktop)
+	if f.prepare != nil {
+		f.prepare(t, w.relay)
+		f.prepare(t, w.desktop)
+	}
 	w.desktop.AddScriptedAgent("demo")
-	w.desktop.Run("join", w.relay.Invite())
-	w.start(w.desktop)
-	w.relay.AwaitOnline(w.desktop, true)
+	w.start(w.relay)
+	if !f.oneProcess {
+		w.tunnel.leadTo(strings.TrimPrefix(w.relay.URL, "http://"))
+		w.desktop.Run("join", w.relay.Invite())
+		w.start(w.desktop)
+		w.relay.AwaitOnline(w.desktop, true)
+	}
 
 	diary := w.deployDiary()
 	transport := &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -66,12 +74,13 @@ func newWorld(t *testing.T, prepare func(*testing.T, *rig.Machine)) *world {
 	return w
 }
 
-func (w *world) start(m *rig.Machine) {
-	if m == w.relay {
-		m.Serve("relay", "--public-url", "http://"+w.tunnel.Addr().String())
-	} else {
-		m.Up()
+func (w *world) start(m *rig.Machine) { m.Serve(w.command(m)...) }
+
+func (w *world) command(m *rig.Machine) []string {
+	if m == w.desktop {
+		return []string{"up", "."}
 	}
+	return []string{"relay", "--public-url", "http://" + w.tunnel.Addr().String()}
 }
 
 // deployDiary returns the origin of a mini-app that writes down each call, and takes no notice of its key.
