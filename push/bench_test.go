@@ -14,6 +14,7 @@ import (
 	webpush "github.com/SherClockHolmes/webpush-go"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/pushservice"
 	"github.com/tailgate-dev/tailgate/push/internal/sender"
 )
@@ -67,23 +68,21 @@ func BenchmarkFanOut(b *testing.B) {
 		return time.Since(start)
 	}
 
-	var ours, loop, parallel time.Duration
+	var ours, loop, parallel []time.Duration
 	for round := 0; b.Loop(); round++ {
-		loop += timed(func() { bare(1) })
-		parallel += timed(func() { bare(sender.MaxCalls) })
-		ours += timed(func() {
+		loop = append(loop, timed(func() { bare(1) }))
+		parallel = append(parallel, timed(func() { bare(sender.MaxCalls) }))
+		ours = append(ours, timed(func() {
 			caller := api.DeskCaller()
 			caller.Name = fmt.Sprint(round) // or the rounds would be one burst
 			_, err := inbox.post(caller, api.MessageRequest{Title: "Deployed"})
 			must(b, err)
-		})
+		}))
 	}
 	b.ReportMetric(0, "ns/op")
-	for unit, took := range map[string]time.Duration{"pushes/s": ours, "loop-pushes/s": loop, "parallel-pushes/s": parallel} {
-		b.ReportMetric(float64(b.N*devices)/took.Seconds(), unit)
+	for unit, took := range map[string][]time.Duration{"pushes/s": ours, "loop-pushes/s": loop, "parallel-pushes/s": parallel} {
+		b.ReportMetric(devices/testkit.Median(took).Seconds(), unit)
 	}
-	b.ReportMetric(loop.Seconds()/ours.Seconds(), "x-loop")
-	b.ReportMetric(parallel.Seconds()/ours.Seconds(), "x-parallel")
 }
 
 // BenchmarkFirstPage reads a small inbox and a huge one in turns, all unread.
@@ -105,7 +104,6 @@ func BenchmarkFirstPage(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for unit, inbox := range map[string]*Inbox{"100-p50-µs": small, "100000-p50-µs": huge} {
-		slices.Sort(took[inbox])
-		b.ReportMetric(float64(took[inbox][b.N/2].Microseconds()), unit)
+		b.ReportMetric(float64(testkit.Median(took[inbox]).Microseconds()), unit)
 	}
 }

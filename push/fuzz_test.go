@@ -77,8 +77,10 @@ func FuzzReceive(f *testing.F) {
 			return
 		}
 		must(t, b.cfg.DB.Append(sqlite.SQL(`DELETE FROM messages WHERE id != 'host.ask'`)))
-		if b.Receive("other", sent, owner) || b.Receive("other", sent, owner) {
-			t.Fatal("it passes for a failure of the disk, so the desktop would send it for ever")
+		for range 2 {
+			if b.Receive("other", sent, owner) {
+				t.Fatal("it passes for a failure of the disk, so the desktop would send it for ever")
+			}
 		}
 		all := firstPage(t, b).Messages
 		if len(all) == 0 || len(all) > 2 || !reflect.DeepEqual(all[len(all)-1:], theirs) || b.Cursor("host") != 1 {

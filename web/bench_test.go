@@ -2,9 +2,9 @@ package web_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/browser"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
@@ -23,7 +23,7 @@ func slowPhone(b *testing.B, desk *rig.Machine) *browser.Browser {
 	return p
 }
 
-// series holds samples in milliseconds, by name.
+// series holds samples by name.
 type series map[string][]float64
 
 func (s series) add(name string, value float64) { s[name] = append(s[name], value) }
@@ -31,9 +31,25 @@ func (s series) add(name string, value float64) { s[name] = append(s[name], valu
 func (s series) report(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	for name, values := range s {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], name)
+		b.ReportMetric(testkit.Median(values), name)
 	}
+}
+
+// BenchmarkFirstLoad adds up the page, scripts and styles that a new browser has fetched when the first screen shows.
+func BenchmarkFirstLoad(b *testing.B) {
+	desk := rig.Start(b)
+	sizes := series{}
+	for b.Loop() {
+		p := browser.Start(b, browser.Options{})
+		p.Open(desk.URL)
+		p.WaitText("Pair this device")
+		for name, field := range map[string]string{"sent-KiB": "encodedBodySize", "unpacked-KiB": "decodedBodySize"} {
+			sizes.add(name, browser.Eval[float64](p, `performance.getEntries()
+				.filter((entry) => entry.entryType === "navigation" || entry.name.includes("/assets/"))
+				.reduce((sum, entry) => sum + entry.`+field+`, 0) / 1024`))
+		}
+	}
+	sizes.report(b)
 }
 
 // BenchmarkWarmStart times a start up to a list of 30 sessions, beside a page that is only the app's icon.

@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 	"github.com/tailgate-dev/tailgate/internal/wire"
 )
@@ -94,17 +94,15 @@ func readNumbers(b *testing.B, conn *websocket.Conn, count int, got func(int64))
 	}
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 // compare measures both in turn, round after round, and reports their medians and the ratio.
 func compare[T any](b *testing.B, unit string, subject, baseline T, measure func(T) float64) {
 	var ours, theirs []float64
 	for b.Loop() {
 		theirs, ours = append(theirs, measure(baseline)), append(ours, measure(subject))
 	}
-	b.ReportMetric(median(ours), unit)
-	b.ReportMetric(median(theirs), "baseline-"+unit)
-	b.ReportMetric(median(ours)/median(theirs), "ratio")
+	b.ReportMetric(testkit.Median(ours), unit)
+	b.ReportMetric(testkit.Median(theirs), "baseline-"+unit)
+	b.ReportMetric(testkit.Median(ours)/testkit.Median(theirs), "ratio")
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -112,7 +110,7 @@ func BenchmarkWireLatency(b *testing.B) {
 	compare(b, "µs", throughTailgate(b), plainCopy(b), func(open stream) float64 {
 		var delays []float64
 		readNumbers(b, open("tick: 500"), 500, func(sent int64) { delays = append(delays, float64(time.Now().UnixNano()-sent)/1000) })
-		return median(delays)
+		return testkit.Median(delays)
 	})
 }
 
@@ -163,7 +161,9 @@ func BenchmarkSessionMemory(b *testing.B) {
 		s := m.Script().Dial(m.HostID).Create("demo")
 		grow(s, 30_000)
 		b.ReportMetric(m.ResidentKiB()/1024, "MiB-at-30k")
-		grow(s, 270_000)
+		grow(s, 120_000)
+		b.ReportMetric(m.ResidentKiB()/1024, "MiB-at-150k")
+		grow(s, 150_000)
 		b.ReportMetric(m.ResidentKiB()/1024, "MiB-at-300k")
 		b.ReportMetric(0, "ns/op")
 		m.Stop()

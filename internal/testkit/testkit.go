@@ -4,7 +4,9 @@
 package testkit
 
 import (
+	"cmp"
 	"os"
+	"slices"
 	"testing"
 	"time"
 )
@@ -52,4 +54,9 @@ func Eventually(t testing.TB, what string, cond func() bool) {
 		}
 		time.Sleep(pollInterval)
 	}
+}
+
+// Median returns the middle one of a benchmark's samples.
+func Median[T cmp.Ordered](samples []T) T {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }

@@ -97,7 +97,7 @@ func TestDownloadsTakeTurns(t *testing.T) {
 	large := bytesOf(c.finish(c.agent(nil), "run: head -c 26214400 /dev/zero >large", "once").Result.ArtifactIDs[0])
 	var unread *http.Response
 	for range 4 {
-		unread = c.Open(large) //nolint:bodyclose // The test's end closes it.
+		unread = c.Open(large)
 	}
 	var madeRoom atomic.Bool
 	time.AfterFunc(time.Second, func() {

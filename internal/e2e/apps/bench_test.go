@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -10,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -96,7 +96,7 @@ func compare(b *testing.B, unit string, measure func(rig.Client) float64) {
 			rounds[p.name] = append(rounds[p.name], measure(p.client))
 		}
 	}
-	middle := func(name string) float64 { return slices.Sorted(slices.Values(rounds[name]))[len(rounds[name])/2] }
+	middle := func(name string) float64 { return testkit.Median(rounds[name]) }
 	b.ReportMetric(0, "ns/op")
 	for _, p := range all {
 		if b.ReportMetric(middle(p.name), p.name+"-"+unit); p.name != "nginx" {
@@ -137,7 +137,7 @@ func download(b *testing.B, c rig.Client, size int64) {
 	}
 }
 
-// BenchmarkAppMemory reports the most that any one process grows by, while 2 GiB go down and then up.
+// BenchmarkAppMemory reports the most that any one process grows by, and all together, while 2 GiB go down and then up.
 func BenchmarkAppMemory(b *testing.B) {
 	all := proxies(b)[1:]
 	for b.Loop() {
@@ -149,7 +149,7 @@ func BenchmarkAppMemory(b *testing.B) {
 				return sizes
 			}
 			p.client.Fetch("GET /small", nil)
-			before, growth, done := see(), 0.0, make(chan struct{})
+			before, growth, together, done := see(), 0.0, 0.0, make(chan struct{})
 			go func() {
 				defer close(done)
 				download(b, p.client, 2<<30)
@@ -165,10 +165,13 @@ func BenchmarkAppMemory(b *testing.B) {
 					sending = false
 				case <-time.After(200 * time.Millisecond):
 				}
+				sum := 0.0
 				for i, size := range see() {
-					growth = max(growth, size-before[i])
+					growth, sum = max(growth, size-before[i]), sum+size-before[i]
 				}
+				together = max(together, sum)
 			}
+			b.ReportMetric(together, p.name+"-together-MB")
 			b.ReportMetric(growth, p.name+"-growth-MB")
 		}
 	}
@@ -185,16 +188,21 @@ func BenchmarkAppStalled(b *testing.B) {
 			c.Fetch("GET /small", nil)
 			times = append(times, float64(time.Since(began).Microseconds()))
 		}
-		return slices.Sorted(slices.Values(times))[500]
+		return testkit.Median(times)
 	}
-	alone := latency()
-	for range 50 {
-		must(c.Send(b.Context(), fmt.Sprint("GET /", 1<<30), nil)) //nolint:bodyclose // The context closes it.
-	}
-	time.Sleep(2 * time.Second) // for every buffer to fill
+	var alone, beside []float64
 	for b.Loop() {
-		b.ReportMetric(latency(), "beside-stalled-µs")
+		alone = append(alone, latency())
+		ctx, hangUp := context.WithCancel(b.Context())
+		for range 50 {
+			must(c.Send(ctx, fmt.Sprint("GET /", 1<<30), nil)) //nolint:bodyclose // The context closes it.
+		}
+		time.Sleep(2 * time.Second) // for every buffer to fill
+		beside = append(beside, latency())
+		hangUp()
+		time.Sleep(time.Second) // and to be dropped
 	}
-	b.ReportMetric(alone, "alone-µs")
+	b.ReportMetric(testkit.Median(beside), "beside-stalled-µs")
+	b.ReportMetric(testkit.Median(alone), "alone-µs")
 	b.ReportMetric(0, "ns/op")
 }

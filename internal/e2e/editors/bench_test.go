@@ -3,12 +3,12 @@ package editors
 import (
 	"bytes"
 	"io"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
@@ -50,10 +50,7 @@ func BenchmarkACPThroughput(b *testing.B) {
 		s.send("session/prompt", prompt(s.want(0, "session/new", object{"cwd": m.Project}).Result.SessionID, "flood: 100000"))
 		ours = append(ours, rate(b, s.Conn))
 	}
-	slices.Sort(ours)
-	slices.Sort(theirs)
-	b.ReportMetric(ours[len(ours)/2], "events/s")
-	b.ReportMetric(theirs[len(ours)/2], "baseline-events/s")
-	b.ReportMetric(ours[len(ours)/2]/theirs[len(ours)/2], "ratio")
+	b.ReportMetric(testkit.Median(ours), "events/s")
+	b.ReportMetric(testkit.Median(theirs), "baseline-events/s")
 	b.ReportMetric(0, "ns/op")
 }

@@ -6,13 +6,14 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 )
 
 // BenchmarkToolCall has each action take turns through a grant, with the MCP SDK
@@ -70,7 +71,4 @@ func BenchmarkToolCall(b *testing.B) {
 	}
 }
 
-func medianMS(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
-}
+func medianMS(times []time.Duration) float64 { return testkit.Median(times).Seconds() * 1000 }

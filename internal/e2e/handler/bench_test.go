@@ -8,11 +8,11 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tailgate-dev/tailgate/internal/testkit"
 	"github.com/tailgate-dev/tailgate/internal/testkit/rig"
 )
 
@@ -100,8 +100,7 @@ func BenchmarkPollWakes(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for unit, times := range map[string][]time.Duration{"ms-wake-median": wakes, "ms-health-median": baseline} {
-		slices.Sort(times)
-		b.ReportMetric(times[len(times)/2].Seconds()*1000, unit)
+		b.ReportMetric(testkit.Median(times).Seconds()*1000, unit)
 	}
 }
 

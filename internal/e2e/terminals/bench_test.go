@@ -56,8 +56,7 @@ func race(b *testing.B, steps ...func()) (medians []float64) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, each := range times {
-		slices.Sort(each)
-		medians = append(medians, each[len(each)/2])
+		medians = append(medians, testkit.Median(each))
 	}
 	return medians
 }

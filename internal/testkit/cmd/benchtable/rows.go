@@ -58,6 +58,7 @@ var benchmarks = []benchmark{
 	}},
 	{"./internal/e2e", "SessionMemory", 1, []row{
 		{"Resident memory with a session of 300,000 events", "MiB-at-300k", "MiB", "MiB-at-30k", "at 30,000", flat},
+		{"The same, beside half as many", "MiB-at-300k", "MiB", "MiB-at-150k", "at 150,000", flat},
 	}},
 	{"./internal/e2e/apps", "AppRequests", 3, []row{
 		{"Requests to an app, under `up`", "up-req/s", "a second", "nginx-req/s", "for nginx", timesAtLeast(0.5)},
@@ -68,9 +69,10 @@ var benchmarks = []benchmark{
 		{"The same through a tunnel", "tunnel-MB/s", "MB/s", "nginx-MB/s", "for nginx", timesAtLeast(0.25)},
 	}},
 	{"./internal/e2e/apps", "AppMemory", 1, []row{
-		{"Growth of memory while 2 GiB go each way through a tunnel", "tunnel-growth-MB", "MB", "up-growth-MB", "under `up`", atMost(16)},
+		{"Growth of the relay's or the desktop's memory, whichever is more, while 2 GiB go each way", "tunnel-growth-MB", "MB", "up-growth-MB", "under `up`", atMost(16)},
+		{"The same for both together", "tunnel-together-MB", "MB", "up-together-MB", "under `up`", target{}},
 	}},
-	{"./internal/e2e/apps", "AppStalled", 1, []row{
+	{"./internal/e2e/apps", "AppStalled", 5, []row{
 		{"A request beside 50 stalled downloads", "beside-stalled-µs", "µs", "alone-µs", "alone", flat},
 	}},
 	{"./internal/e2e", "ApprovalToPush", 100, []row{
@@ -78,6 +80,7 @@ var benchmarks = []benchmark{
 	}},
 	{"./push", "FanOut", 5, []row{
 		{"Pushes of one message to 1,000 subscriptions", "pushes/s", "a second", "loop-pushes/s", "for a bare webpush-go loop", timesAtLeast(0.8)},
+		{"The same, beside as many calls at once", "pushes/s", "a second", "parallel-pushes/s", "for 16 such loops", target{isRatio: true}},
 	}},
 	{"./push", "FirstPage", 1000, []row{
 		{"The first page of an inbox of 100,000 messages", "100000-p50-µs", "µs", "100-p50-µs", "for 100 messages", flat},
@@ -98,6 +101,9 @@ var benchmarks = []benchmark{
 	}},
 	{"./internal/e2e/handler", "WaitingPolls", 1, []row{
 		{"Resident memory for each of 2,000 waiting polls", "KiB/poll", "KiB", "KiB/idle-conn", "for an idle connection", atMost(64)},
+	}},
+	{"./web", "FirstLoad", 1, []row{
+		{"The app's first load, gzipped", "sent-KiB", "KiB", "unpacked-KiB", "unpacked", atMost(100)},
 	}},
 	{"./web", "WarmStart", 9, []row{
 		{"From a warm start of the app to a list of 30 sessions", "list-ms", "ms", "icon-ms", "for a page that is only the icon", atMost(500)},
