@@ -57,6 +57,8 @@ type client struct {
 	turns int
 	turn  context.Context        // of the running prompt, or nil
 	asked map[string]openRequest // by prompt id
+	// cancelTurn sends the running prompt's session/cancel, once.
+	cancelTurn func()
 	// settings has the mode and the model as they stand. It is nil until a conversation is open.
 	settings map[string]configOption
 }
@@ -147,7 +149,7 @@ func (c *client) Prompt(ctx context.Context, prompt agent.Prompt) error {
 		c.Stop()
 		err = c.gone()
 	} else if err = c.await(ctx, response, &result); err != nil && errors.Is(err, context.Cause(ctx)) {
-		c.sendCancel()
+		c.tellOfInterrupt()
 		c.declineAll() // Gemini does not end a turn while a request of its own is open
 		err = c.await(patience, response, &result)
 	}
@@ -161,7 +163,17 @@ func (c *client) beginTurn(ctx context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.turns++
-	c.turn = ctx
+	c.turn, c.cancelTurn = ctx, sync.OnceFunc(c.sendCancel)
+}
+
+// tellOfInterrupt returns once the agent has been told, if its turn was interrupted.
+func (c *client) tellOfInterrupt() {
+	c.mu.Lock()
+	turn, cancel := c.turn, c.cancelTurn
+	c.mu.Unlock()
+	if turn != nil && turn.Err() != nil {
+		cancel()
+	}
 }
 
 func (c *client) endTurn() {

@@ -40,6 +40,7 @@ type recorder struct {
 	withdrawn []string
 	facts     []agent.Facts
 	onAsk     func(answer func(agent.Answer))
+	refuses   bool // to take an ask
 }
 
 func (r *recorder) Say(chunks []agent.Chunk) {
@@ -53,7 +54,7 @@ func (r *recorder) Ask(approval wire.Ask, answer func(agent.Answer)) bool {
 	if r.onAsk != nil {
 		r.onAsk(answer)
 	}
-	return true
+	return !r.refuses
 }
 
 func (r *recorder) Tool(tool wire.Tool)        { r.tools = append(r.tools, tool) }
@@ -225,6 +226,17 @@ func TestTurnThatEndsBecauseOfAStopIsNotComplete(t *testing.T) {
 	context.AfterFunc(ctx, a.Stop)
 	if err := a.Prompt(ctx, agent.Prompt{Text: "Go on."}); !errors.Is(err, agent.ErrInterrupted) {
 		t.Errorf("ended with %v", err)
+	}
+}
+
+// The interrupt falls while the listener has the request, as it does during a hook.
+func TestAnInterruptIsHeardBeforeTheRefusalThatItCauses(t *testing.T) {
+	for range 20 {
+		ctx, interrupt := context.WithCancel(t.Context())
+		r := recorder{onAsk: func(func(agent.Answer)) { interrupt() }, refuses: true}
+		if err := r.turn(ctx, `begin; ask 7 '{}'; read -r first; case $first in *session/cancel*) expect cancelled; end cancelled;; *) end;; esac`); !errors.Is(err, agent.ErrInterrupted) {
+			t.Fatalf("the turn ended with %v", err)
+		}
 	}
 }
 

@@ -98,6 +98,7 @@ func (c *client) settle(promptID string, result any) {
 		result = request.declined
 	}
 	if open {
+		c.tellOfInterrupt() // or the agent would take a refusal for the user's, and carry on
 		c.reply(outgoing{ID: request.id, Result: result})
 	}
 }
