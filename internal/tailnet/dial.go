@@ -32,7 +32,7 @@ func (n *Node) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	for {
 		ip, err := n.reach(ctx, name)
 		if err == nil {
-			return n.server.Sys().Dialer.Get().NetstackDialTCP(ctx, netip.AddrPortFrom(ip, uint16(port)))
+			return n.dialTCP(ctx, netip.AddrPortFrom(ip, uint16(port)))
 		}
 		select {
 		case <-probe.C:

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -73,7 +74,8 @@ func (c Config) validate() error {
 
 // Node is this process's place on a tailnet. It is safe for concurrent use.
 type Node struct {
-	server     *tsnet.Server
+	server     stack
+	dialTCP    func(context.Context, netip.AddrPort) (net.Conn, error)
 	client     *local.Client
 	certs      *certKeeper
 	stop       context.CancelFunc
@@ -85,6 +87,14 @@ type Node struct {
 	mu      sync.Mutex
 	status  Status
 	changed chan struct{}
+}
+
+// stack is a *tsnet.Server. With that type in Node, each package that imports this one
+// would compile all of Tailscale's generics again, which takes five seconds.
+type stack interface {
+	Listen(network, addr string) (net.Listener, error)
+	ListenFunnel(network, addr string, opts ...tsnet.FunnelOption) (net.Listener, error)
+	Close() error
 }
 
 // Start starts a node without waiting for the network. The caller must close it.
@@ -119,7 +129,10 @@ func Start(cfg Config) (*Node, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Node{
-		server:     server,
+		server: server,
+		dialTCP: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+			return server.Sys().Dialer.Get().NetstackDialTCP(ctx, to)
+		},
 		client:     client,
 		certs:      newCertKeeper(source),
 		stop:       stop,

@@ -32,7 +32,7 @@ func (p *Peer) dialFunnel(ctx context.Context, ip netip.Addr, target string) (ne
 	if err != nil {
 		return nil, err
 	}
-	conn, err := p.server.Sys().Dialer.Get().NetstackDialTCP(ctx, door)
+	conn, err := p.dialTCP(ctx, door)
 	if err != nil {
 		return nil, err
 	}

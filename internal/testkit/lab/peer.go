@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -42,7 +43,8 @@ type Peer struct {
 
 	visitor netip.Addr // if valid, the peer dials through Funnel
 	control *control
-	server  *tsnet.Server
+	server  io.Closer // and not its own type, which is slow to compile in each importer
+	dialTCP func(context.Context, netip.AddrPort) (net.Conn, error)
 	local   *local.Client
 	proxy   net.Listener
 	serving sync.WaitGroup
@@ -65,14 +67,18 @@ func (l *Lab) add(ctx context.Context, hostname, system string, visitor netip.Ad
 		return nil, fmt.Errorf("adding %s to the lab: %w", hostname, err)
 	}
 	l.edit(func() { *l.machineLocked(hostname) = machine{approved: true, peer: true, os: system} })
-	p := &Peer{visitor: visitor, control: l.control, server: &tsnet.Server{
+	server := &tsnet.Server{
 		Dir:        dir,
 		Hostname:   hostname,
 		ControlURL: l.ControlURL,
 		AuthKey:    l.registry.RequireAuthKey,
 		UserLogf:   logger.Discard,
-	}}
-	if p.local, err = p.server.LocalClient(); err != nil {
+	}
+	p := &Peer{visitor: visitor, control: l.control, server: server}
+	p.dialTCP = func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+		return server.Sys().Dialer.Get().NetstackDialTCP(ctx, to)
+	}
+	if p.local, err = server.LocalClient(); err != nil {
 		return nil, fmt.Errorf("adding %s to the lab: %w", hostname, err)
 	}
 	if err = p.join(ctx, l.control); err == nil {
@@ -162,7 +168,7 @@ func (p *Peer) Dial(ctx context.Context, network, address string) (net.Conn, err
 			return p.dialFunnel(ctx, ip, address)
 		} else if ok {
 			// Not the server's Dial, which falls back to the host's network.
-			return p.server.Sys().Dialer.Get().NetstackDialTCP(ctx, netip.AddrPortFrom(ip, uint16(port)))
+			return p.dialTCP(ctx, netip.AddrPortFrom(ip, uint16(port)))
 		}
 		select {
 		case <-probe.C:
