@@ -31,6 +31,12 @@ func newPhone(t *testing.T, agentArgs ...string) *phone {
 // newBrowser returns a browser that has opened nothing yet.
 func newBrowser(t *testing.T) *phone {
 	t.Helper()
+	return &phone{Browser: browser.Start(t, browser.Options{Light: true}), t: t}
+}
+
+// newWholeBrowser is for tests that need notifications, or the offer of them.
+func newWholeBrowser(t *testing.T) *phone {
+	t.Helper()
 	return &phone{Browser: browser.Start(t, browser.Options{}), t: t}
 }
 

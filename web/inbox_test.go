@@ -85,7 +85,7 @@ func (p *phone) subscribe(service *pushservice.Service) *pushservice.Subscriber 
 
 func TestAnsweringFromANotification(t *testing.T) {
 	t.Parallel()
-	p := newBrowser(t)
+	p := newWholeBrowser(t)
 	desk, service := startPushing(t)
 	p.desk = desk
 	p.AllowNotifications(desk.URL)

@@ -24,7 +24,7 @@ type tourist struct {
 
 func newTourist(t *testing.T) tourist {
 	t.Helper()
-	p := tourist{phone: newBrowser(t)}
+	p := tourist{phone: newWholeBrowser(t)}
 	for _, path := range []string{"node_modules/axe-core/axe.min.js", "testdata/inspect.js"} {
 		script, err := os.ReadFile(path)
 		testkit.Need(t, err == nil, "axe-core is not installed: run `make tools`")

@@ -44,7 +44,8 @@ func TestInstallByModulePath(t *testing.T) {
 	t.Cleanup(func() { forgetVersion(t, cache, version) })
 	binary := goInstall(t, t.TempDir(), modulePath+"/cmd/tailgate@"+version, append(gitEnv,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repo+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+modulePath,
-		"GOPROXY=file://"+filepath.ToSlash(cache)+"/cache/download", "GONOPROXY="+modulePath, "GOSUMDB=off", "GOFLAGS=-modcacherw")...)
+		"GOPROXY=file://"+filepath.ToSlash(cache)+"/cache/download", "GONOPROXY="+modulePath, "GOSUMDB=off",
+		"GOFLAGS=-modcacherw "+os.Getenv("GOFLAGS"))...)
 
 	if printed := runProgram(t, repo, nil, binary, "version"); !strings.Contains(printed, version) {
 		t.Errorf("tailgate version printed %q, want %s", printed, version)

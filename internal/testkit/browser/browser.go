@@ -34,6 +34,9 @@ type Options struct {
 	SPKI string
 	// UserAgent replaces Chromium's own.
 	UserAgent string
+	// Light takes Chromium's headless shell, where that is installed. It costs half
+	// as much, and denies notifications.
+	Light bool
 }
 
 // A Browser is one tab in a profile of its own.
@@ -50,7 +53,7 @@ type Browser struct {
 func Start(t testing.TB, opts Options) *Browser {
 	t.Helper()
 	testkit.Slow(t)
-	path := findChromium()
+	path := findChromium(opts.Light)
 	testkit.Need(t, path != "", "Chromium is not on PATH")
 
 	// Not t.Context, which ends before cleanups and so would deny Chromium an orderly exit.
@@ -103,8 +106,12 @@ func (b *Browser) ConsoleErrors() []string {
 	return slices.Clone(b.errors)
 }
 
-func findChromium() string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+func findChromium(light bool) string {
+	names := []string{"chromium", "chromium-browser", "google-chrome"}
+	if light {
+		names = slices.Insert(names, 0, "chromium-headless-shell")
+	}
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
@@ -118,6 +125,8 @@ func flags(path string, opts Options) []chromedp.ExecAllocatorOption {
 		chromedp.ExecPath(path),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
+		// Parts of Chromium's own window are web pages, which cost more to load than ours.
+		chromedp.Flag("disable-features", "Translate,InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton"),
 		chromedp.Flag("disable-component-update", true),
 		// Chromium refuses to run its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
