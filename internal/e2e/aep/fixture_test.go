@@ -233,3 +233,12 @@ func write(t *testing.T, dir, name, content string) {
 		t.Fatal(err)
 	}
 }
+
+// writeNow dates the file itself. The kernel's stamp can be a tick old, and so precede a run that has just begun.
+func writeNow(t *testing.T, dir, name, content string) {
+	t.Helper()
+	write(t, dir, name, content)
+	if err := os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Now()); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -55,7 +55,7 @@ func TestAReaderGetsNoFileThatTheTranscriptLacks(t *testing.T) {
 	m := rig.Start(t)
 	owner, reader := embed(m), embed(m, "--scope", "sessions:read")
 	r := owner.start(owner.agent(nil), "write: told.txt\nwrite: grown.txt\nrun: cat private.txt >>grown.txt; truncate -s 26M $(cat private.txt)", "sub_1")
-	write(t, m.Project, "private.txt", "quetzal")
+	writeNow(t, m.Project, "private.txt", "quetzal")
 	owner.answer(r, "once", "once", "once")
 	whole := owner.stream(r.events()).rest()
 	equal(t, "the owner's artifacts", strings.Count(typesOf(whole), "artifact.created"), 3)

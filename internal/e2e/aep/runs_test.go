@@ -237,7 +237,7 @@ func TestArtifacts(t *testing.T) {
 	c.refusedGet(http.StatusNotFound, bytesOf(id))
 
 	r = c.start(agent, "write: mine.txt\nwrite: denied.txt\nrun: true")
-	write(t, m.Project, "denied.txt", "by somebody else")
+	writeNow(t, m.Project, "denied.txt", "by somebody else")
 	c.answer(r, "once", "deny", "deny")
 	c.stream(r.events()).rest()
 	equal(t, "the artifacts of a run that ran no command", fmt.Sprint(names(r)), "[mine.txt]")
