@@ -13,6 +13,7 @@ import (
 	"github.com/tailgate-dev/tailgate/cmd/tailgate/internal/screen"
 	"github.com/tailgate-dev/tailgate/internal/desk"
 	"github.com/tailgate-dev/tailgate/internal/home"
+	"github.com/tailgate-dev/tailgate/internal/sqlite"
 	"github.com/tailgate-dev/tailgate/internal/text"
 )
 
@@ -20,6 +21,9 @@ func main() {
 	err := newRoot().ExecuteContext(context.Background())
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
+	}
+	if sqlite.DiskFailed(err) {
+		err = fmt.Errorf("%w; %s", err, sqlite.DiskAdvice)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "tailgate:", text.Safe(err.Error()))

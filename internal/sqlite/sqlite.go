@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	_ "modernc.org/sqlite" // registers the driver
 )
 
 const (
@@ -49,7 +47,9 @@ func Open(path string) (*DB, error) {
 	pool.SetMaxOpenConns(1 + maxReaders)
 	pool.SetMaxIdleConns(maxReaders) // a new connection has to parse the schema
 	writer, err := pool.Conn(context.Background())
-	if err != nil {
+	if DiskFailed(err) {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), pool.Close())
+	} else if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w; if it is damaged, restore it from a backup or move it away", path, err), pool.Close())
 	}
 	return &DB{path: path, pool: pool, writer: writer, prepared: map[string]*sql.Stmt{}, syncing: true}, nil

@@ -84,13 +84,11 @@ func (w *world) tryStart(m *rig.Machine, size int) {
 		}
 	})
 	if !up {
-		w.t.Logf("%s with files of %d bytes: %s", w.command(m)[0], size, &output)
-		if process.ProcessState.ExitCode() != 1 || !strings.Contains(output.String(), "disk has room") {
-			w.t.Errorf("it does not say what is wrong: %v", process.ProcessState)
+		if said := output.String(); process.ProcessState.ExitCode() != 1 || !strings.Contains(said, "disk has room") || strings.Contains(said, "damaged") {
+			w.t.Errorf("with files of %d bytes, it does not blame the disk: %v: %s", size, process.ProcessState, said)
 		}
 		return
 	}
-	w.t.Logf("%s with files of %d bytes came up", w.command(m)[0], size)
 	time.Sleep(gently)
 	w.limitFiles(process.Process.Pid, unix.RLIM_INFINITY)
 	w.awaitTraffic()

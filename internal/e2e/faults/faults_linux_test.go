@@ -41,13 +41,15 @@ var faults = []fault{
 }
 
 // sampler has one of each fault that is quick.
-var sampler = fault{name: "Some of each", rounds: 8, strike: func(w *world, round int) {
+var sampler = fault{name: "Some of each", rounds: 9, strike: func(w *world, round int) {
 	switch {
 	case round < 3:
 		killAny(w, round)
-	case round < 5:
-		cutLinks(w, round)
+	case round < 4:
+		restartOnFullDisk(w, round)
 	case round < 6:
+		cutLinks(w, round)
+	case round < 7:
 		w.tunnel.sever(relayUntold)
 	default:
 		fillDisk(w, round)

@@ -98,8 +98,14 @@ func checkDatabases(dir home.Dir) error {
 		if !dir.Has(name) {
 			continue
 		}
-		if !sqlite.IsDatabase(dir.Path(name)) || sqlite.Check(dir.Path(name)) != nil {
-			return fmt.Errorf("its %s is damaged; use another backup", name)
+		damaged := fmt.Errorf("its %s is damaged; use another backup", name)
+		if !sqlite.IsDatabase(dir.Path(name)) {
+			return damaged
+		}
+		if err := sqlite.Check(dir.Path(name)); sqlite.DiskFailed(err) {
+			return err
+		} else if err != nil {
+			return damaged
 		}
 	}
 	return nil

@@ -55,7 +55,9 @@ func (p Patient) checkDatabases() (checks []Check) {
 		if !p.Home.Has(name) {
 			continue
 		}
-		if err := sqlite.Check(p.Home.Path(name)); err != nil {
+		if err := sqlite.Check(p.Home.Path(name)); sqlite.DiskFailed(err) {
+			checks = append(checks, Fail.of("database", "%s cannot be checked (%v); %s", name, err, sqlite.DiskAdvice))
+		} else if err != nil {
 			checks = append(checks, Fail.of("database", "%s is damaged (%v); stop Tailgate, then restore it from a backup, or move it away to start afresh", name, err))
 		} else {
 			checks = append(checks, OK.of("database", "%s is sound", name))
