@@ -55,10 +55,9 @@ load:
 	@go mod download
 	@tools/offline go test $(TEST_FLAGS) -v ./internal/e2e/load -full
 
-# Each fault has processes of its own, and much of its time goes in waiting.
 faults: .tools/bin/deno
 	@go mod download
-	@tools/offline go test $(TEST_FLAGS) -v -parallel=8 ./internal/e2e/faults -full
+	@tools/offline go test $(TEST_FLAGS) -v ./internal/e2e/faults -full
 
 dist:
 	@tools/dist $(TARGETS)
