@@ -28,6 +28,7 @@ func TestOnAFullDiskNothingIsAcknowledgedAndNothingLost(t *testing.T) {
 	s.Submit("run: until [ -e go ]; do sleep 0.02; done\nsay:  All said.")
 	s.Must("approval.respond", s.Answer(s.Asked(), "once"), nil)
 	s.Submit("queued")
+	awaitInbox(c, "approval approved") // or the relay would have the desktop reconnect for it, which ends this socket
 
 	limitWrites(t, m, 0)
 	prompt := rig.Params{"session_id": s.ID, "submission_id": "retried", "text": "retried"}
