@@ -18,9 +18,11 @@ func TestRealAgent(t *testing.T) {
 	events := c.stream(r.events())
 	holds(t, events.await("tool.called").Payload, `"key":"port"`)
 	c.phone(r).Submit("write: note.txt")
-	c.answer(r, "once", "once")
-	equal(t, "the events", typesOf(events.rest()),
-		"memory.written tool.returned cycle.ended cycle.started tool.called tool.returned artifact.created cycle.ended run.ended")
+	c.answer(r, "once")
+	events.await("memory.written")
+	events.await("cycle.ended") // before the next writes its file, or this one might collect it
+	c.answer(r, "once")
+	equal(t, "the events", typesOf(events.rest()), "cycle.started tool.called tool.returned artifact.created cycle.ended run.ended")
 	holds(t, c.text("memory.search", params{"tree_root_id": agent, "query": "443"}), "It is 443.")
 	holds(t, c.text("artifact.list", r.ref()), `"name":"note.txt"`)
 }

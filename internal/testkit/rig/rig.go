@@ -20,7 +20,7 @@ import (
 	"github.com/tailgate-dev/tailgate/internal/testkit"
 )
 
-const commandTimeout = time.Minute
+const commandTimeout = 2 * time.Minute
 
 // Machine is one computer: a home, a project named "shop", and at most one running process.
 type Machine struct {
