@@ -1,10 +1,12 @@
 package relay
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/tailgate-dev/tailgate/internal/api"
@@ -82,17 +84,23 @@ func (r *Relay) heldEvents(caller api.Caller, changes []held.Change) (events []d
 	return events
 }
 
+// chunks are shared, since every stream sends every change, and that garbage would set the relay's peak memory.
+var chunks = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func sendEvents(w http.ResponseWriter, events []directory.Event) (ok bool) {
 	if len(events) == 0 {
 		return true // an empty write would still tell a guest that something had changed
 	}
-	var chunk []byte
+	chunk := chunks.Get().(*bytes.Buffer)
+	defer chunks.Put(chunk)
+	chunk.Reset()
+	encoder := json.NewEncoder(chunk)
 	for _, event := range events {
-		data, err := json.Marshal(event.Data)
-		if err != nil {
+		fmt.Fprintf(chunk, "event: %s\ndata: ", event.Name)
+		if encoder.Encode(event.Data) != nil {
 			return false
 		}
-		chunk = fmt.Appendf(chunk, "event: %s\ndata: %s\n\n", event.Name, data)
+		chunk.WriteByte('\n')
 	}
-	return httpx.Flush(w, chunk) == nil
+	return httpx.Flush(w, chunk.Bytes()) == nil
 }

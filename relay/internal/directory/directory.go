@@ -55,6 +55,10 @@ type Event struct {
 	Data any
 }
 
+type removal struct {
+	ID string `json:"id"`
+}
+
 // Open loads the directory, with every desktop offline.
 func Open(db *sqlite.DB, log *slog.Logger) (*Directory, error) {
 	if err := db.Migrate("directory", migrations); err != nil {
@@ -182,19 +186,18 @@ func (d *Directory) Watch() *watch.Watcher[Key] { return d.changes.Watch() }
 func (d *Directory) Describe(caller api.Caller, keys []Key) []Event {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	var events []Event
+	events := make([]Event, 0, len(keys))
 	for _, key := range keys {
-		gone := map[string]string{"id": key.id}
 		switch h, listed := d.hosts[key.id]; {
 		case !key.visibleTo(caller):
 		case key.part == sessionPart:
 			if session, ok := d.sessionLocked(key.id); ok {
 				events = append(events, Event{"session", cardFor(caller, session)})
 			} else {
-				events = append(events, Event{"session.removed", gone})
+				events = append(events, Event{"session.removed", removal{key.id}})
 			}
 		case !listed:
-			events = append(events, Event{"host.removed", gone})
+			events = append(events, Event{"host.removed", removal{key.id}})
 		case key.part == hostPart:
 			events = append(events, Event{"host", h.current()})
 		default:
