@@ -73,6 +73,9 @@ func plainCopy(b *testing.B) stream {
 	}
 }
 
+// maxChunk tells a chunk from an interim message, which repeats many of them.
+const maxChunk = 1 << 10
+
 // readNumbers calls got with each of count chunks, whose text is a number.
 func readNumbers(b *testing.B, conn *websocket.Conn, count int, got func(int64)) {
 	defer conn.CloseNow()
@@ -86,7 +89,7 @@ func readNumbers(b *testing.B, conn *websocket.Conn, count int, got func(int64))
 		if err != nil || bytes.Contains(frame.Bytes(), []byte(wire.ReplayGap)) {
 			b.Fatalf("with %d chunks to go: %v %s", count, err, &frame)
 		}
-		if _, text, ok := bytes.Cut(frame.Bytes(), []byte(`"text":"`)); ok && text[0] >= '0' && text[0] <= '9' {
+		if _, text, ok := bytes.Cut(frame.Bytes(), []byte(`"text":"`)); ok && len(text) < maxChunk && text[0] >= '0' && text[0] <= '9' {
 			n, _ := strconv.ParseInt(string(text[:bytes.IndexAny(text, ` "`)]), 10, 64)
 			got(n)
 			count--
@@ -118,8 +121,12 @@ func BenchmarkWireThroughput(b *testing.B) {
 	const count = 100_000
 	compare(b, "events/s", throughTailgate(b), plainCopy(b), func(open stream) float64 {
 		var first time.Time
+		var next int64
 		readNumbers(b, open("flood: "+strconv.Itoa(count)), count, func(n int64) {
-			if n == 0 {
+			if n != next {
+				b.Fatalf("chunk %d came in place of %d", n, next)
+			}
+			if next++; n == 0 {
 				first = time.Now()
 			}
 		})
