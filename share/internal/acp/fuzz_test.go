@@ -97,3 +97,33 @@ func FuzzSetLast(f *testing.F) {
 		}
 	})
 }
+
+// FuzzOpencodeAgents checks that no listing yields a rule that allows, or loses the denial that had the last word.
+func FuzzOpencodeAgents(f *testing.F) {
+	f.Add([]byte("build (primary)\r\n" + `[{"permission":"*","pattern":"*","action":"allow"},{"permission":"b?sh","pattern":"rm *","action":"deny"}]`))
+	f.Add([]byte("a (all)\n" + `[{"permission":"bash","pattern":"*","action":"deny"}]` + "\nb (subagent)\nnull"))
+	f.Fuzz(func(t *testing.T, listing []byte) {
+		agents, err := parseOpencodeAgents(listing)
+		if err != nil {
+			return
+		}
+		for _, rules := range agents {
+			asking, err := decodeObject(askingRules(rules, "bash"))
+			if err != nil || asking.get("*") == nil {
+				t.Fatalf("%v became %s, %v", rules, asking.encode(), err)
+			}
+			for _, m := range asking {
+				if action := string(m.value); action != `"ask"` && action != `"deny"` {
+					t.Errorf("%q is given %s", m.key, action)
+				}
+			}
+			if len(rules) == 0 {
+				continue
+			}
+			last, got := rules[len(rules)-1], asking[len(asking)-1]
+			if last.Permission == "bash" && last.Action == "deny" && (got.key != last.Pattern || string(got.value) != `"deny"`) {
+				t.Errorf("%v became %s", rules, asking.encode())
+			}
+		}
+	})
+}
